@@ -1,0 +1,1 @@
+"""The engine: streams, nodes, graphs and the scheduler. It knows nothing of speech."""

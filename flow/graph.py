@@ -1,0 +1,106 @@
+"""A checked graph: nodes in running order, and the type of every wire."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+
+from lipflow.flow.errors import GraphError, LipflowError
+from lipflow.flow.located import Located
+from lipflow.flow.node import ANY_NAME, Node
+from lipflow.flow.recipe import Entry
+from lipflow.flow.stream import Stream
+from lipflow.flow.wiring import Port, Scope, wire_place
+
+
+@dataclass(frozen=True)
+class Step:
+    """A node in its place in a graph."""
+
+    use: str
+    node: Node
+    wires: dict[str, Port]
+
+
+class Graph:
+    def __init__(self, recipe: Located) -> None:
+        self.recipe = recipe
+        scope = Scope(recipe)
+        flat = scope.flatten()
+        self.outputs = {name: scope.output(name) for name in scope.outputs}
+        self.steps: dict[str, Step] = {}  # each after all that feed it
+        self.streams: dict[Port, Stream] = {}
+        for name in _running_order(flat):
+            self._add(name, *flat[name])
+
+    def _add(self, name: str, entry: Entry, wires: dict[str, Port]) -> None:
+        assert entry.node
+        inputs = {port: self.streams[wire] for port, wire in wires.items()}
+        for port, stream in inputs.items():
+            kind = entry.node.inputs.get(port) or entry.node.inputs[ANY_NAME]
+            if stream.kind != kind:
+                raise GraphError(
+                    f"{wire_place(entry, port)}: node '{name}', input '{port}': takes "
+                    f"{kind.name}, but {wires[port]} gives {stream.kind.name}"
+                )
+        if len({stream.rate for stream in inputs.values()}) > 1:
+            rates = ", ".join(
+                f"'{port}' at {f'{stream.rate:g} Hz' if stream.rate else 'its own frame times'}"
+                for port, stream in inputs.items()
+            )
+            raise entry.error("in", f"node '{name}' joins two rates ({rates}); align them first")
+        try:
+            node = entry.node(**entry.parameters())
+            outputs = output_types(node, inputs)
+        except (ValueError, LipflowError) as error:
+            raise entry.error("", f"node '{name}': {error}") from error
+        self.steps[name] = Step(entry["use"], node, wires)
+        self.streams |= {Port(name, port): stream for port, stream in outputs.items()}
+
+    def upstream(self, ports: Iterable[Port], given: Collection[Port] = ()) -> list[str]:
+        """The nodes that must run to make `ports` when `given` are at hand, in running order."""
+        needed = {port.node for port in ports if port not in given}
+        for name in reversed(self.steps):
+            if name in needed:
+                needed |= {w.node for w in self.steps[name].wires.values() if w not in given}
+        return [name for name in self.steps if name in needed]
+
+    def delay(self) -> float:
+        """The most seconds by which look-ahead holds any output back."""
+        delays: dict[str, float] = {}
+        for name, step in self.steps.items():
+            waited = max((delays[wire.node] for wire in step.wires.values()), default=0.0)
+            delays[name] = waited + step.node.lookahead
+        return max(delays[port.node] for port in self.outputs.values())
+
+    def load_pretrained(self, names: Iterable[str]) -> None:
+        for name in names:
+            node = self.steps[name].node
+            if node.learnt is None and (arrays := node.pretrained()) is not None:
+                node.load(arrays)
+
+
+def output_types(node: Node, inputs: Mapping[str, Stream]) -> dict[str, Stream]:
+    described = node.describe(**inputs)
+    if isinstance(described, Stream):
+        return dict.fromkeys(node.outputs, described)
+    first = next(iter(inputs.values()), None)
+    shape, rate = (first.shape, first.rate) if first else ((), None)
+    return described or {
+        port: Stream(kind, shape if kind.shape is None else kind.shape, rate)
+        for port, kind in node.outputs.items()
+    }
+
+
+def _running_order(flat: Mapping[str, tuple[Entry, dict[str, Port]]]) -> list[str]:
+    links: Any = nx.DiGraph()
+    links.add_nodes_from(flat)
+    links.add_edges_from((w.node, name) for name, (_, wires) in flat.items() for w in wires.values())
+    written = {name: index for index, name in enumerate(flat)}
+    try:
+        return list(nx.lexicographical_topological_sort(links, key=written.get))
+    except nx.NetworkXUnfeasible:
+        loop = [source for source, _ in nx.find_cycle(links)]
+        path = " -> ".join([*loop, loop[0]])
+        raise flat[loop[0]][0].error("in", f"{path} is a loop; graphs have none") from None
