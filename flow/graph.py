@@ -96,7 +96,9 @@ def output_types(node: Node, inputs: Mapping[str, Stream]) -> dict[str, Stream]:
 def _running_order(flat: Mapping[str, tuple[Entry, dict[str, Port]]]) -> list[str]:
     links: Any = nx.DiGraph()
     links.add_nodes_from(flat)
-    links.add_edges_from((w.node, name) for name, (_, wires) in flat.items() for w in wires.values())
+    links.add_edges_from(
+        (w.node, name) for name, (_, wires) in flat.items() for w in wires.values()
+    )
     written = {name: index for index, name in enumerate(flat)}
     try:
         return list(nx.lexicographical_topological_sort(links, key=written.get))

@@ -12,8 +12,9 @@ from lipflow.flow.stream import Block, Stream, concatenate
 from lipflow.flow.task import Task
 
 
-def run_node(node: Node, inputs: Mapping[str, Block], rate: float | None = None,
-             cuts: Iterable[float] = ()) -> dict[str, Block]:  # fmt: skip
+def run_node(
+    node: Node, inputs: Mapping[str, Block], rate: float | None = None, cuts: Iterable[float] = ()
+) -> dict[str, Block]:
     """Each whole output of `node`, when its inputs arrive in blocks that end at the times `cuts`.
 
     `rate` is the inputs' rate, if they have one.

@@ -31,8 +31,13 @@ class Entry(Located):
         return {key: value for key, value in self.items() if key not in WIRING}
 
 
-def read_recipe(graph: str | Path | Mapping, library: Library, settings: Mapping[str, Any],
-                origin: str = "graph", folder: Path | None = Path()) -> Located:  # fmt: skip
+def read_recipe(
+    graph: str | Path | Mapping,
+    library: Library,
+    settings: Mapping[str, Any],
+    origin: str = "graph",
+    folder: Path | None = Path(),
+) -> Located:
     """The recipe of a shipped name, a YAML file or plain data, after `node.key: value` settings."""
     reader = _Reader(library)
     if isinstance(graph, Mapping):
@@ -140,8 +145,9 @@ class _Reader:
             entry.put("in", old["in"], old.place("in"))
         return entry
 
-    def _set_line(self, name: str, entry: Entry, key: str, value: Any, place: str,
-                  folder: Path | None) -> None:  # fmt: skip
+    def _set_line(
+        self, name: str, entry: Entry, key: str, value: Any, place: str, folder: Path | None
+    ) -> None:
         head, _, rest = key.partition(".")
         if rest and (head == "in" or entry.node) and isinstance(entry.get(head), Located):
             entry[head].put(rest, value, place)  # one item of a mapping

@@ -14,8 +14,9 @@ class Shards(ABC):
     """
 
     @abstractmethod
-    def map(self, function: Callable, *arguments: Any,
-            done: Callable[[], None] = lambda: None) -> "Shards":  # fmt: skip
+    def map(
+        self, function: Callable, *arguments: Any, done: Callable[[], None] = lambda: None
+    ) -> "Shards":
         """The results stay with the workers. `done` is called as each is finished."""
 
     @abstractmethod

@@ -44,8 +44,9 @@ class Junction:
 
 
 class Task:
-    def __init__(self, name: str, node: Node, inputs: Mapping[str, Stream],
-                 outputs: Mapping[str, Stream]) -> None:  # fmt: skip
+    def __init__(
+        self, name: str, node: Node, inputs: Mapping[str, Stream], outputs: Mapping[str, Stream]
+    ) -> None:
         self.name, self.node, self.outputs = name, copy(node), outputs
         self.junction = Junction(inputs)
         self.reached = 0.0  # the stream time, for messages
@@ -60,7 +61,9 @@ class Task:
             raise  # already says what is wrong
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-            raise NodeError(f"node '{self.name}' failed at {self.reached:.2f} s: {cause}") from error
+            raise NodeError(
+                f"node '{self.name}' failed at {self.reached:.2f} s: {cause}"
+            ) from error
 
     def push(self, arrived: Mapping[str, Block]) -> dict[str, Block]:
         """Take new input, and give a block for each output if time has advanced."""

@@ -23,7 +23,7 @@ class Scope:
 
     def __init__(self, recipe: Located, name: str = "", outer: "Scope | None" = None) -> None:
         self.recipe, self.name, self.outer = recipe, name, outer
-        self.prefix = f"{outer.prefix}{name}/" if outer else ""
+        self.prefix: str = f"{outer.prefix}{name}/" if outer else ""
         self.entries: dict[str, Entry] = recipe["nodes"]
         self.inputs = self._names("inputs", recipe.get("inputs", []))
         self.inner = {
@@ -47,10 +47,12 @@ class Scope:
 
     def flatten(self) -> dict[str, tuple[Entry, dict[str, Port]]]:
         """Every node that does work, with the port that feeds each of its inputs."""
-        flat = {}
+        flat: dict[str, tuple[Entry, dict[str, Port]]] = {}
         for name, entry in self.entries.items():
             wires = {port: self._input(name, port, ()) for port in self._wires(name)}
-            flat |= {self.prefix + name: (entry, wires)} if entry.node else self.inner[name].flatten()
+            flat |= (
+                {self.prefix + name: (entry, wires)} if entry.node else self.inner[name].flatten()
+            )
         return flat
 
     def output(self, name: str, trail: tuple = ()) -> Port:

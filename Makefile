@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Strict mode links each file into one package tree, so it is repeated when a file comes or goes.
+FOLDERS := app flow graphs nodes $(filter-out %__pycache__/,$(wildcard nodes/*/))
+INSTALL := $(BIN)/pip install --quiet --config-settings editable_mode=strict
+
+.PHONY: demo test lint install peers
+
+demo: $(VENV)/installed
+	$(BIN)/lipflow demo
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p lipflow
+
+install: $(VENV)/installed
+
+peers: $(VENV)/installed-dev
+	$(BIN)/pip install --quiet pocketsphinx
+	$(PYTHON) -m venv build/face-mesh
+	build/face-mesh/bin/pip install --quiet mediapipe==0.10.21 av
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml $(FOLDERS) | $(BIN)/pip
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml $(FOLDERS) | $(BIN)/pip
+	$(INSTALL) -e '.[dev]'
+	touch $@ $(VENV)/installed

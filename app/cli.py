@@ -1,0 +1,245 @@
+"""The command line. Each command is a thin call into the Python function of the same name."""
+
+import json
+import os
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import lipflow
+from lipflow.flow.errors import LipflowError
+from lipflow.progress import note
+
+cli = typer.Typer(
+    help="Speech recognition that listens and reads lips.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Streams(StrEnum):
+    audio = "audio"
+    lips = "lips"
+    both = "both"
+
+
+Files = Annotated[list[str], Argument(metavar="FILE...", help="Videos, sound files or photos.")]
+GraphName = Annotated[
+    str, Argument(metavar="GRAPH", help="A shipped name, a YAML file or a model.")
+]
+GraphOption = Annotated[str, Option("--graph", help="A shipped name or a YAML file.")]
+ModelFile = Annotated[Path | None, Option("--model", help="By default, the shipped GRID model.")]
+Output = Annotated[Path, Option("-o", "--output", help="The model file to write.")]
+Grammar = Annotated[Path | None, Option(help="A JSGF file of the sentences allowed.")]
+Sets = Annotated[
+    list[str] | None, Option("--set", metavar="NODE.PARAM=VALUE", help="Change the graph.")
+]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", help="A Python file that the model may run.")
+]
+Jobs = Annotated[int | None, Option(min=1, max=1024, help="Processes to use.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
+
+
+@cli.command()
+def train(
+    manifests: Annotated[list[Path], Argument(metavar="MANIFEST...", help="CSV of path,text.")],
+    output: Output,
+    graph: GraphOption = "avsr",
+    grammar: Grammar = None,
+    settings: Sets = None,
+    jobs: Jobs = None,
+    cache: Cache = True,
+) -> None:
+    """Train a graph on clips and their transcripts."""
+    lipflow.train(
+        manifests,
+        output,
+        graph=graph,
+        grammar=grammar,
+        settings=settings or (),
+        jobs=jobs,
+        cache=cache,
+        progress=True,
+    )
+    note(f"wrote {output}")
+
+
+@cli.command()
+def recognize(
+    files: Files,
+    model: ModelFile = None,
+    streams: Annotated[Streams, Option(case_sensitive=False, help="What to use.")] = Streams.both,
+    grammar: Grammar = None,
+    as_json: Json = False,
+    settings: Sets = None,
+    plugins: Plugins = None,
+    jobs: Jobs = 1,
+) -> None:
+    """Print the words said in each file."""
+    failed = False
+    for result in lipflow.recognize(files, model, streams=streams.value, grammar=grammar,
+                                    settings=settings or (), plugins=plugins or (), jobs=jobs,
+                                    progress=True):  # fmt: skip
+        if as_json:
+            _print_json(result.as_json())
+        elif result.read:
+            print(f"{result.file}: {result.text}" if len(files) > 1 else result.text)
+        failed |= _report(result.error)
+    raise typer.Exit(failed)
+
+
+@cli.command()
+def evaluate(
+    manifest: Annotated[Path, Argument(help="CSV of path,text.")],
+    models: Annotated[list[Path] | None, Option("--model", help="Repeat it to compare.")] = None,
+    noise: Annotated[Path | None, Option(help="A sound file to add as noise.")] = None,
+    snr: Annotated[list[float] | None, Option(metavar="DB...", help="By default 10 0 -10.")] = None,
+    as_json: Json = False,
+    settings: Sets = None,
+    plugins: Plugins = None,
+    jobs: Jobs = None,
+    cache: Cache = True,
+) -> None:
+    """Print word error rates for sound, lips and both, at each level of noise."""
+    from lipflow.tables import score_table
+
+    scores = lipflow.evaluate(
+        manifest,
+        models,
+        noise=noise,
+        snr=snr or (),
+        settings=settings or (),
+        plugins=plugins or (),
+        jobs=jobs,
+        cache=cache,
+        progress=True,
+    )
+    for score in scores if as_json else ():
+        _print_json(score.as_json())
+    if not as_json:
+        print(score_table(scores))
+
+
+@cli.command()
+def track(
+    files: Files,
+    as_json: Json = False,
+    graph: GraphOption = "track",
+    settings: Sets = None,
+    jobs: Jobs = 1,
+) -> None:
+    """Find the face, eyes and lips in each frame."""
+    from lipflow.tables import frame_line
+
+    failed = False
+    for frame in lipflow.track(
+        files, graph=graph, settings=settings or (), jobs=jobs, progress=True
+    ):
+        if as_json:
+            _print_json(frame)
+        elif "error" not in frame:
+            print(frame_line(frame))
+        failed |= _report(frame.get("error"))
+    raise typer.Exit(failed)
+
+
+@cli.command()
+def run(
+    graph: GraphName,
+    file: Annotated[str | None, Argument(metavar="[INPUT]", help="The file to read.")] = None,
+    model: Annotated[Path | None, Option(help="Where nodes get what they have learnt.")] = None,
+    settings: Sets = None,
+    plugins: Plugins = None,
+) -> None:
+    """Run any graph, and print its outputs as JSON Lines."""
+    for sample in lipflow.run(
+        graph, file, model=model, settings=settings or (), plugins=plugins or ()
+    ):
+        _print_json(sample, flush=file is None)
+
+
+@cli.command()
+def check(graph: GraphName, settings: Sets = None, plugins: Plugins = None) -> None:
+    """Check a graph, and show the type of every stream."""
+    print(lipflow.check(graph, settings or (), plugins or ()))
+
+
+@cli.command()
+def draw(
+    graph: GraphName,
+    dot: Annotated[bool, Option("--dot", help="For Graphviz.")] = False,
+    settings: Sets = None,
+    plugins: Plugins = None,
+) -> None:
+    """Print a graph as a Mermaid diagram."""
+    print(lipflow.draw(graph, settings or (), plugins or (), dot))
+
+
+@cli.command()
+def nodes(name: Annotated[str | None, Argument(help="Show this one in full.")] = None) -> None:
+    """List the nodes and graphs that a graph may use."""
+    from lipflow.tables import node_list, node_page
+
+    print(node_page(name) if name else node_list())
+
+
+@cli.command()
+def demo(
+    folder: Annotated[Path | None, Option("--keep", help="Keep the clips and model here.")] = None,
+    graph: GraphOption = "avsr",
+    jobs: Jobs = None,
+) -> None:
+    """Train on a synthetic talker, and show sound, lips and both in noise."""
+    from lipflow.tables import score_table
+
+    print(score_table(lipflow.demo(folder, graph=graph, jobs=jobs, progress=True), named=False))
+    print("The talker is synthetic: these figures show the pipeline working, not its accuracy.")
+
+
+@cli.command("clear-cache")
+def clear_cache() -> None:
+    """Delete the tracking that train and evaluate have kept."""
+    print(f"freed {lipflow.clear_cache() / 1e6:.0f} MB")
+
+
+def _print_json(value: Any, flush: bool = False) -> None:
+    print(json.dumps(value), flush=flush)
+
+
+def _report(error: str | None) -> bool:
+    if error:
+        note(f"error: {error}")
+    return bool(error)
+
+
+def _one_snr_each(arguments: list[str]) -> list[str]:
+    """`--snr 10 0 -10` as the parser wants it, which would take -10 for an option."""
+    result: list[str] = []
+    for argument in arguments:
+        number = argument.lstrip("+-").replace(".", "", 1).isdecimal()
+        if number and result and result[-1].startswith("--snr"):
+            result[-1:] = [*(result[-1:] if "=" in result[-1] else ()), f"--snr={argument}"]
+        else:
+            result.append(argument)
+    return result
+
+
+def main() -> None:
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")  # the arrays are small: threads only get in the way
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away
+    try:
+        cli(_one_snr_each(sys.argv[1:]), prog_name="lipflow")
+    except (LipflowError, OSError) as error:
+        _report(str(error))
+        sys.exit(1)

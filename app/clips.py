@@ -1,0 +1,118 @@
+"""What a graph is run on: part of a file, or arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+from unicodedata import category, normalize
+
+import numpy as np
+
+from lipflow.flow.errors import LipflowError
+from lipflow.flow.stream import Block, objects
+from lipflow.nodes.kinds import SAMPLE_RATE
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A file, or `audio` and `video` arrays, and what is said in it if that is known.
+
+    `audio` is (samples,) or (samples, channels), as floats within ±1 or as integers. `video` is
+    (frames, rows, columns) grey or (frames, rows, columns, 3) RGB, as uint8.
+    """
+
+    path: str | Path | None = None
+    text: str = ""
+    speaker: str = ""
+    start: float = 0.0
+    end: float | None = None
+    audio: np.ndarray | str | Path | None = None  # or a file, where sound is kept apart
+    rate: int = SAMPLE_RATE
+    video: np.ndarray | None = None
+    fps: float = 25.0
+
+    @property
+    def name(self) -> str:
+        return "arrays" if self.path is None else str(self.path)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return split_words(self.text)
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(file) for file in (self.path, self.audio) if isinstance(file, str | Path)]
+
+    def arrays(self) -> dict[str, Block]:
+        """The streams that were given as arrays, by the name of the source's port."""
+        blocks = {}
+        if self.audio is not None and not isinstance(self.audio, str | Path):
+            blocks["audio"] = _sound(np.asarray(self.audio), self.rate)
+        if self.video is not None:
+            blocks |= _pictures(np.asarray(self.video), self.fps)
+        end = np.inf if self.end is None else self.end
+        return {
+            port: replace(block.split(self.start)[1].split(end)[0], until=np.inf)
+            for port, block in blocks.items()
+        }
+
+
+ClipLike = Clip | str | Path
+
+
+def as_clip(clip: ClipLike) -> Clip:
+    if not isinstance(clip, ClipLike):
+        raise LipflowError("expected a path, or arrays as lipflow.Clip(audio=..., video=...)")
+    return clip if isinstance(clip, Clip) else Clip(clip)
+
+
+def is_one(clips: object) -> bool:
+    return isinstance(clips, ClipLike | np.ndarray) or not isinstance(clips, Iterable)
+
+
+def as_clips(clips: Any) -> list[Clip]:
+    return [as_clip(clip) for clip in ([clips] if is_one(clips) else clips)]
+
+
+def split_words(text: str) -> tuple[str, ...]:
+    """Words in lower case. Punctuation parts them, but for apostrophes and hyphens within one."""
+    text = normalize("NFC", text.lower()).replace("’", "'")
+    spaced = "".join(
+        " " if character in "<>|" or (category(character)[0] == "P" and character not in "'-")
+        else character
+        for character in text
+    )  # fmt: skip
+    return tuple(filter(None, (word.strip("'-") for word in spaced.split())))
+
+
+def _sound(samples: np.ndarray, rate: int) -> Block:
+    if samples.ndim not in (1, 2) or samples.shape[1:] > (16,) or not 1000 <= rate <= 768_000:
+        raise LipflowError("audio must be (samples,) or (samples, channels), at 1 to 768 kHz")
+    if samples.dtype.kind in "iu":
+        limits = np.iinfo(samples.dtype)
+        samples = (samples.astype(float) - limits.min) / (limits.max - limits.min + 1) * 2 - 1
+    if not np.isfinite(samples).all():
+        raise LipflowError("audio holds NaN or infinity")
+    mono = samples.mean(1) if samples.ndim == 2 else samples
+    if rate != SAMPLE_RATE:
+        from scipy.signal import resample_poly
+
+        mono = resample_poly(mono, *Fraction(SAMPLE_RATE, int(rate)).as_integer_ratio())
+    return Block.of(mono.astype(np.float32), SAMPLE_RATE)
+
+
+def _pictures(frames: np.ndarray, fps: float) -> dict[str, Block]:
+    import cv2
+
+    if frames.dtype != np.uint8 or frames.ndim < 3 or frames.shape[3:] not in ((), (3,)):
+        raise LipflowError(
+            "video must be uint8, (frames, rows, columns) or the same with 3 colours"
+        )
+    if not 0 < fps <= 1000:
+        raise LipflowError("fps must be above 0, and at most 1000")
+    if frames.ndim == 3:
+        grey, colour = list(frames), list(np.broadcast_to(frames[..., None], (*frames.shape, 3)))
+    else:
+        grey, colour = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames], list(frames)
+    return {"video": Block.of(objects(grey), fps), "colour": Block.of(objects(colour), fps)}

@@ -1,0 +1,140 @@
+"""Word error rates for sound, lips and both, as noise rises."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from lipflow.cache import trim_cache
+from lipflow.feeding import Streams
+from lipflow.flow.errors import LipflowError
+from lipflow.loading import Settings
+from lipflow.manifests import Manifests, read_manifests
+from lipflow.model import Model, ModelLike
+from lipflow.nodes.kinds import WORDS
+from lipflow.noise import read_noise, stretch, with_noise
+from lipflow.progress import progress_bar
+from lipflow.recorded_corpus import record_corpus
+from lipflow.recording import Recording
+from lipflow.scoring import Pair, interval, word_errors
+from lipflow.workers import working
+
+STREAMS: tuple[Streams, ...] = ("audio", "lips", "both")
+USUAL_SNRS = (10.0, 0.0, -10.0)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: str
+    speaker: str
+    said: tuple[str, ...]
+    heard: tuple[str, ...]
+
+    @cached_property
+    def errors(self) -> list[Pair]:
+        return word_errors(self.said, self.heard)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model, with one choice of streams, at one level of noise."""
+
+    model: str
+    streams: Streams
+    snr: float | None  # None for no added noise
+    outcomes: list[Outcome]
+
+    @property
+    def errors(self) -> int:
+        return sum(len(outcome.errors) for outcome in self.outcomes)
+
+    @property
+    def words(self) -> int:
+        return sum(len(outcome.said) for outcome in self.outcomes)
+
+    @property
+    def wer(self) -> float:
+        return self.errors / max(self.words, 1)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return interval(
+            [len(o.errors) for o in self.outcomes], [len(o.said) for o in self.outcomes]
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {"wer": round(self.wer, 5), "interval": [round(x, 5) for x in self.interval]}
+        counts = {"errors": self.errors, "words": self.words}
+        return {"model": self.model, "streams": self.streams, "snr": self.snr} | figures | counts
+
+
+def evaluate(
+    manifest: Manifests,
+    models: ModelLike | Sequence[ModelLike] = None,
+    *,
+    noise: str | Path | None = None,
+    snr: Iterable[float] = (),
+    settings: Settings = (),
+    plugins: Iterable[str | Path] = (),
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: bool = False,
+) -> list[Score]:
+    """Each model's scores without noise, and then at each `snr`, in decibels."""
+    levels = [None, *dict.fromkeys(list(snr) or (USUAL_SNRS if noise else ()))]
+    if len(levels) > 1 and not noise:
+        raise LipflowError("an SNR needs a noise to add: give --noise FILE")
+    if not all(abs(level or 0) <= 200 for level in levels):
+        raise LipflowError("an SNR must be from -200 to 200 dB")
+    listed = list(models) if isinstance(models, list | tuple) and models else [models or None]
+    loaded = [Model.load(model, settings, plugins) for model in listed]  # type: ignore[arg-type]
+    clips, samples = read_manifests(manifest), read_noise(noise) if noise else None
+    scores = []
+    with working(jobs) as workers:
+        for number, (given, model) in enumerate(zip(listed, loaded), 1):
+            name = f"model {number}" if isinstance(given, Model) else str(given or "shipped")
+            model.output_of(WORDS)
+            recordings = record_corpus(clips, model, workers, cache, progress)
+            rows: list[dict] = []
+            with progress_bar(f"scoring {name}", len(clips), progress) as advance:
+                for shard in recordings.each(_outcomes, model, samples, levels):
+                    rows += shard
+                    advance(len(rows))
+            scores += [Score(name, s, snr, [row[s, snr] for row in rows]) for s, snr in rows[0]]
+    trim_cache()
+    return scores
+
+
+def hear(recording: Recording, model: Model) -> Outcome:
+    [block] = recording.play(model, [model.output_of(WORDS)]).values()
+    heard = tuple(word.word for sentence in block.values for word in sentence.words)
+    return Outcome(recording.name, recording.speaker, recording.words, heard)
+
+
+def noisy(recording: Recording, noise: np.ndarray, snr: float) -> Recording:
+    """A clip gets the same stretch of noise in every run, wherever it stands in the manifest."""
+    random = np.random.default_rng(
+        crc32(repr((Path(recording.name).name, recording.words)).encode())
+    )
+    return recording.with_streams({
+        port: with_noise(sound, stretch(noise, len(sound), random), snr)
+        for port, sound in recording.sounds.items()
+    })  # fmt: skip
+
+
+def _outcomes(
+    recordings: list[Recording], model: Model, noise: np.ndarray, levels: list[float | None]
+) -> list[dict]:
+    rows = []
+    for recording in recordings:
+        row, lips = {}, hear(recording.only("lips"), model)
+        for snr in levels:
+            mixed = recording if snr is None else noisy(recording, noise, snr)
+            for streams in STREAMS:
+                row[streams, snr] = lips if streams == "lips" else hear(mixed.only(streams), model)
+        rows.append(row)
+    return rows

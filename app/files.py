@@ -1,0 +1,47 @@
+"""Writes files so that a failure never costs the user one that they had."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from lipflow.flow.errors import LipflowError
+
+
+@contextmanager
+def replacing(path: str | Path, durable: bool = True) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only once it is whole."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{uuid4().hex[:12]}{target.suffix}")
+    try:
+        yield draft
+        if durable:  # even through a power cut
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise LipflowError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_outputs(
+    outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]
+) -> None:
+    """Refuse, before the long work, outputs that cannot be written or would replace an input."""
+    read = {Path(path).resolve() for path in inputs if path}
+    written = set()
+    for output in filter(None, outputs):
+        path = Path(output).resolve()
+        if path in read:
+            raise LipflowError(f"{output}: is also an input; choose another name")
+        if path in written:
+            raise LipflowError(f"{output}: two outputs would have this name")
+        if path.exists() and not path.is_file():
+            raise LipflowError(f"{output}: is not an ordinary file; give a file's name")
+        if not path.parent.is_dir():
+            raise LipflowError(f"{output}: there is no folder {path.parent}")
+        if not os.access(path.parent, os.W_OK):
+            raise LipflowError(f"{output}: its folder cannot be written to")
+        written.add(path)

@@ -1,0 +1,35 @@
+"""Loads graphs with the shipped nodes and graphs at hand."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from lipflow import graphs
+from lipflow.flow.errors import GraphError
+from lipflow.flow.graph import Graph
+from lipflow.flow.library import Library
+from lipflow.flow.located import parse
+from lipflow.flow.recipe import read_recipe
+from lipflow.nodes import BUILTINS
+
+LIBRARY = Library(BUILTINS, Path(graphs.__file__).parent)
+
+GraphLike = str | Path | Mapping[str, Any]
+Settings = Mapping[str, Any] | Iterable[str]  # {"node.param": value} or ["node.param=value"]
+
+
+def load_graph(graph: GraphLike, settings: Settings = ()) -> Graph:
+    """A shipped name, a YAML file, or the same as a dictionary."""
+    return Graph(read_recipe(graph, LIBRARY, read_settings(settings)))
+
+
+def read_settings(settings: Settings) -> dict[str, Any]:
+    if isinstance(settings, Mapping):
+        return dict(settings)
+    values = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise GraphError(f"--set {setting}: expected node.param=value")
+        values[key.strip()] = parse(text, f"--set {key}", numbered=False)
+    return values

@@ -1,0 +1,122 @@
+"""The model file: a graph, and what each of its nodes has learnt."""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+import numpy as np
+
+from lipflow.files import replacing
+from lipflow.flow.errors import LipflowError
+from lipflow.flow.graph import Graph
+from lipflow.flow.located import MOST_BYTES, parse
+from lipflow.flow.node import Arrays, Source
+from lipflow.flow.recipe import read_recipe
+from lipflow.flow.stream import Kind
+from lipflow.flow.wiring import Port
+from lipflow.loading import LIBRARY, GraphLike, Settings, read_settings
+from lipflow.nodes.arrays import read_arrays
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "grid.model"
+_HEADER = "lipflow.json"
+
+
+class Model(Graph):
+    """A graph that reads one clip at a time, with whatever its nodes have learnt so far."""
+
+    @classmethod
+    def load(
+        cls, path: "ModelLike" = None, settings: Settings = (), plugins: Iterable[str | Path] = ()
+    ) -> "Model":
+        """A saved model; by default the shipped one. No code runs but that of `plugins`."""
+        if isinstance(path, Model):
+            if not settings:
+                return path
+            recipe, arrays, files, *_ = path.__reduce__()[1]
+            return _assemble(recipe, arrays, files, read_settings(settings), "model")
+        path = Path(path or SHIPPED)
+        arrays = read_arrays(path, "lipflow model")
+        try:
+            text = arrays.pop(_HEADER).tobytes()[:MOST_BYTES].decode()
+            parse(text, str(path), numbered=False)  # JSON is YAML, and this applies the limits
+            header = json.loads(text)
+            version, recipe = header["format"], dict(header["graph"])
+        except (KeyError, ValueError, TypeError):
+            raise LipflowError(f"{path}: damaged, or not a lipflow model") from None
+        if version != FORMAT:
+            raise LipflowError(f"{path}: model format {version} needs a newer lipflow")
+        files = tuple(map(Path, plugins))
+        model = _assemble(recipe, arrays, files, read_settings(settings), str(path))
+        for name, step in model.steps.items():
+            if step.node.learnt is None and hasattr(step.node, "fit"):
+                raise LipflowError(f"{path}: it holds nothing learnt for node '{name}'")
+        return model
+
+    def save(self, path: str | Path) -> None:
+        self.load_pretrained(self.steps)
+        header = json.dumps({"format": FORMAT, "graph": self.recipe}, ensure_ascii=False)
+        arrays: dict[str, Any] = {_HEADER: np.frombuffer(header.encode(), np.uint8)} | self.arrays()
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+
+    def arrays(self) -> Arrays:
+        return {
+            f"{name}:{key}": np.asarray(array)
+            for name, step in self.steps.items()
+            for key, array in (step.node.learnt or {}).items()
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers get what a file would hold, and import plug-ins for themselves."""
+        modules = [type(s.node).__module__ for s in self.steps.values() if ".py:" in s.use]
+        plugins = tuple(Path(str(sys.modules[module].__file__)) for module in modules)
+        return _assemble, (json.loads(json.dumps(self.recipe)), self.arrays(), plugins, {}, "model")
+
+    @property
+    def source(self) -> str:
+        """The name of the node that reads the clip."""
+        sources = [name for name, step in self.steps.items() if isinstance(step.node, Source)]
+        if [self.steps[name].use for name in sources] != ["media-file"]:
+            raise LipflowError("this needs a graph whose only source is one media-file node")
+        return sources[0]
+
+    def output_of(self, kind: Kind) -> Port:
+        ports = [port for port in self.outputs.values() if self.streams[port].kind == kind]
+        if not ports:
+            raise LipflowError(f"this needs a graph that has {kind.name} among its outputs")
+        return ports[0]
+
+
+ModelLike = Model | str | Path | None
+
+
+def open_graph(
+    graph: GraphLike | Model, settings: Settings = (), plugins: Iterable[str | Path] = ()
+) -> Model:
+    """A graph, or the graph in a model file."""
+    saved = isinstance(graph, str | Path) and (Path(graph).suffix == ".model" or is_zipfile(graph))
+    if saved or isinstance(graph, Model):
+        return Model.load(graph, settings, plugins)  # type: ignore[arg-type]
+    return Model(read_recipe(graph, LIBRARY, read_settings(settings)))
+
+
+def _assemble(
+    recipe: dict, arrays: Arrays, plugins: tuple[Path, ...], settings: dict, origin: str
+) -> Model:
+    model = Model(read_recipe(recipe, replace(LIBRARY, plugins=plugins), settings, origin, None))
+    learnt: dict[str, Arrays] = {}
+    for key, array in arrays.items():
+        node, _, name = key.partition(":")
+        learnt.setdefault(node, {})[name] = array
+    for name in learnt.keys() & model.steps.keys():
+        try:
+            model.steps[name].node.load(learnt[name])
+        except (KeyError, ValueError, IndexError, TypeError) as error:
+            message = f"what node '{name}' learnt is damaged, or does not suit its settings"
+            raise LipflowError(f"{origin}: {message} ({error})") from error
+    return model

@@ -1,0 +1,39 @@
+"""Progress bars and notes, on standard error so that they never mix with results."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+Advance = Callable[..., None]
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar(title: str, total: int, shown: bool) -> Iterator[Advance]:
+    """Gives `advance(done=None, total=None)`; without arguments, that is one step more.
+
+    Away from a terminal there is no bar, only a line when long work is finished.
+    """
+    began = monotonic()
+    if not (shown and sys.stderr.isatty()):
+        yield lambda done=None, total=None: None
+        if shown and monotonic() - began > 2:
+            note(f"{title}: {monotonic() - began:.0f} s")
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress, TimeElapsedColumn
+
+    columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task(escape(f"{title:<28}"), total=total)
+        yield lambda done=None, total=None: bar.update(
+            task, advance=int(done is None), completed=done, total=total
+        )
+        bar.update(task, completed=1, total=1)

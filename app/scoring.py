@@ -1,0 +1,56 @@
+"""Word error rates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+Pair = tuple[str | None, str | None]  # said and recognised; None for an insertion or a deletion
+
+
+def word_errors(said: Sequence[str], heard: Sequence[str]) -> list[Pair]:
+    """The fewest substitutions, deletions and insertions that turn `said` into `heard`."""
+    steps, words = np.arange(len(heard) + 1), np.array(list(heard), object)
+    costs = np.empty((len(said) + 1, len(steps)), np.int32)
+    costs[0] = steps
+    for row, word in enumerate(said, 1):
+        above = costs[row - 1]
+        best = np.append(row, np.minimum(above[1:] + 1, above[:-1] + (words != word)))
+        costs[row] = np.minimum.accumulate(best - steps) + steps  # insertions run along the row
+    errors: list[Pair] = []
+    row, column = len(said), len(heard)
+    while row or column:
+        cost = costs[row, column]
+        if (
+            row
+            and column
+            and cost == costs[row - 1, column - 1] + (said[row - 1] != heard[column - 1])
+        ):
+            row, column = row - 1, column - 1
+            errors += [(said[row], heard[column])] * (said[row] != heard[column])
+        elif row and cost == costs[row - 1, column] + 1:
+            row -= 1
+            errors.append((said[row], None))
+        else:
+            column -= 1
+            errors.append((None, heard[column]))
+    return errors[::-1]
+
+
+def interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]:
+    """A 95% interval for the error rate, from each clip's counts.
+
+    Errors come in bunches, so this is Wilson's interval on the number of independent words that
+    would give the variance seen between clips (Kish's effective sample size).
+    """
+    wrong, said = np.array(errors, float), np.array(words, float)
+    total = max(said.sum(), 1)
+    rate = wrong.sum() / total
+    variance = ((wrong - rate * said) ** 2).sum() / total**2
+    if rate >= 1:
+        return max(
+            0.0, min(rate - 1.96 * variance**0.5, 1 - 3 / total)
+        ), rate + 1.96 * variance**0.5
+    size = min(total, rate * (1 - rate) / variance) if variance > 0 else total
+    pull = 1.96**2 / size
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return max(0.0, (rate + pull / 2 - half) / (1 + pull)), (rate + pull / 2 + half) / (1 + pull)

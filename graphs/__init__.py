@@ -1,0 +1,1 @@
+"""The shipped graphs, as YAML files."""

@@ -1,0 +1,2 @@
+# The default graph.
+extends: hough-dct

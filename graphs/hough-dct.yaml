@@ -1,0 +1,16 @@
+# The Hough paper as published: MFCC and DCT features, fused by a multi-stream HMM.
+nodes:
+  clip:       {use: media-file}
+  mfcc:       {use: mfcc, in: clip.audio}
+  cepstra:    {use: mean-normaliser, in: mfcc}
+  sound:      {use: deltas, in: cepstra}
+  mouth:      {use: find-mouth, in: clip.video}
+  dct:        {use: dct, in: mouth.image}
+  aligned:    {use: rate-aligner, in: dct}
+  appearance: {use: mean-normaliser, in: aligned, prior: 0.1, memory: 1}
+  lips:       {use: deltas, in: appearance, width: 5}
+  words:
+    use: multistream-decoder
+    in: {audio: sound, lips: lips}
+    weights: {audio: 0.6, lips: 0.4}
+outputs: [words]

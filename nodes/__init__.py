@@ -1,0 +1,29 @@
+"""The built-in nodes, one algorithm a file. The node `a-b` is the class `AB` in `a_b.py`."""
+
+from pathlib import Path
+
+_FOLDERS = {
+    "io": ["media-file"],
+    "face": [
+        "face-detector",
+        "face-tracker",
+        "eye-locator",
+        "eye-smoother",
+        "face-normaliser",
+    ],
+    "mouth": [
+        "hough-mouth",
+        "mouth-anchor",
+        "mouth-cropper",
+        "whole-picture",
+    ],
+    "features": ["filterbank", "mfcc", "dct", "deltas", "mean-normaliser", "rate-aligner"],
+    "speech": ["multistream-hmm", "viterbi-decoder"],
+}
+
+BUILTINS = {
+    name: f"{__name__}.{folder}.{name.replace('-', '_')}:{name.title().replace('-', '')}"
+    for folder, names in _FOLDERS.items()
+    for name in names
+}
+PRETRAINED = Path(__file__).parent / "pretrained"

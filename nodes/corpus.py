@@ -1,0 +1,65 @@
+"""What a node's `fit` is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lipflow.flow.shards import Shards
+from lipflow.flow.stream import Block
+
+if TYPE_CHECKING:
+    from lipflow.nodes.speech.grammar import Grammar
+    from lipflow.nodes.speech.lexicon import Lexicon
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """One clip, as it reaches the node that is being fitted."""
+
+    name: str
+    words: tuple[str, ...]
+    inputs: dict[str, Block]  # whole, and all at the same times
+    alignment: Block | None = None  # the state of each frame, once the corpus is aligned
+
+    @property
+    def times(self) -> np.ndarray:
+        return next(iter(self.inputs.values())).times
+
+    def states(self) -> np.ndarray:
+        """The state at each of the inputs' times; -1 where that is not known."""
+        if self.alignment is None or not len(self.alignment):
+            return np.full(len(self.times), -1)
+        known = self.alignment.times
+        nearest = np.rint(np.interp(self.times, known, np.arange(len(known)))).astype(int)
+        return np.where(abs(known[nearest] - self.times) < 0.1, self.alignment.values[nearest], -1)
+
+
+class Corpus(ABC):
+    """Iterate over it for the utterances, or use `map` to work on them where they are kept."""
+
+    transcripts: list[tuple[str, ...]]
+    grammar: "Grammar"
+    lexicon: "Lexicon | None" = None  # the states that the alignments speak of
+
+    @abstractmethod
+    def map(self, function: Callable, *arguments: Any) -> Shards:
+        """`function(utterances, *arguments)` for each shard of the corpus."""
+
+    @abstractmethod
+    def align(self) -> "Lexicon":
+        """Make sure that utterances have their states, from a bootstrap model if need be."""
+
+    @abstractmethod
+    def adopt(self, lexicon: "Lexicon", alignments: Shards) -> None:
+        """Give later nodes these states. Each piece maps places in its shard to alignments."""
+
+    @abstractmethod
+    def progress(self, done: int, total: int) -> None:
+        """Move this node's progress bar."""
+
+    def __iter__(self) -> Iterator[Utterance]:
+        for utterances in self.map(list).each(list):
+            yield from utterances

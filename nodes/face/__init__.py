@@ -1,0 +1,1 @@
+"""From a picture to an upright face of fixed size."""

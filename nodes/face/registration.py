@@ -1,0 +1,77 @@
+"""The head's rigid motion, by aligning the eyes-and-nose region with an earlier view of it.
+
+This is the inverse compositional algorithm (Baker and Matthews, 2004) for a similarity.
+"""
+
+import numpy as np
+
+from lipflow.flow.kernel import kernel
+from lipflow.nodes.geometry import cut, placement
+from lipflow.nodes.imaging import bilinear, blurred, standardised
+
+_EYE_DISTANCE, _WIDTH, _HEIGHT, _MARGIN = 24, 36, 26, 6  # pixels
+_CENTRE = complex(_WIDTH - 1, _HEIGHT - 1) / 2
+_BETWEEN_EYES = complex(_CENTRE.real + _MARGIN, 9 + _MARGIN)
+_TO_CENTRE = (_CENTRE + _MARGIN * (1 + 1j) - _BETWEEN_EYES) / _EYE_DISTANCE
+_OUTLIER = 0.25  # residual, in standard deviations, past which a pixel (an eyelid) counts less
+
+Pose = tuple[complex, complex]  # from the left eye to the right, and the point between them
+
+
+def _view(picture: np.ndarray, pose: Pose) -> np.ndarray:
+    place = placement(pose[0] / _EYE_DISTANCE, pose[1], _BETWEEN_EYES)
+    return cut(picture, place, (_WIDTH + 2 * _MARGIN, _HEIGHT + 2 * _MARGIN))
+
+
+class KeyView:
+    """One view of the upper face, to which later pictures are aligned."""
+
+    def __init__(self, picture: np.ndarray, pose: Pose) -> None:
+        self.pose = pose
+        inner = blurred(standardised(_view(picture, pose)), 1.0)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+        self.template = standardised(np.ascontiguousarray(inner))
+        down, across = np.gradient(self.template)
+        y, x = np.mgrid[:_HEIGHT, :_WIDTH] - np.array([_CENTRE.imag, _CENTRE.real])[:, None, None]
+        descent = np.stack([across * x + down * y, down * x - across * y, across, down])
+        descent = descent.reshape(4, -1)
+        hessian = descent @ descent.T + 1e-3 * np.eye(4)
+        self.solver = np.linalg.solve(hessian, descent).astype(np.float32)
+
+    def follow(self, picture: np.ndarray) -> float:
+        """Move `pose` to where the face now is. Gives the views' correlation there."""
+        turn, shift, correlation = _align(_view(picture, self.pose), self.template, self.solver)
+        eyes, middle = self.pose
+        centre = middle + eyes * (_TO_CENTRE + shift / _EYE_DISTANCE)
+        self.pose = (eyes * turn, centre - eyes * turn * _TO_CENTRE)
+        return correlation
+
+
+@kernel
+def _align(
+    view: np.ndarray, template: np.ndarray, solver: np.ndarray
+) -> tuple[complex, complex, float]:
+    image = blurred(standardised(view), 1.0)
+    wanted, warped = template.ravel(), np.empty((_HEIGHT, _WIDTH), np.float32)
+    turn, shift, correlation = 1 + 0j, 0j, 0.0
+    for _ in range(12):
+        for y in range(_HEIGHT):
+            for x in range(_WIDTH):
+                at = turn * (complex(x, y) - _CENTRE) + shift + _CENTRE
+                warped[y, x] = bilinear(image, at.real + _MARGIN, at.imag + _MARGIN)
+        seen = standardised(warped).ravel()
+        scale = roll = across = down = agreement = np.float32(0)
+        for pixel in range(len(seen)):
+            error = min(
+                max(seen[pixel] - wanted[pixel], np.float32(-_OUTLIER)), np.float32(_OUTLIER)
+            )
+            agreement += seen[pixel] * wanted[pixel]
+            scale += solver[0, pixel] * error
+            roll += solver[1, pixel] * error
+            across += solver[2, pixel] * error
+            down += solver[3, pixel] * error
+        correlation = float(agreement) / len(seen)
+        turn /= complex(1 + scale, roll)
+        shift -= turn * complex(across, down)
+        if abs(complex(across, down)) + _WIDTH / 2 * abs(complex(scale, roll)) < 0.03:
+            break
+    return turn, shift, correlation

@@ -1,0 +1,1 @@
+"""From sound and mouth images to feature vectors."""

@@ -1,0 +1,99 @@
+"""Turns decoded video frames into upright pictures with square pixels."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from lipflow.flow.errors import LipflowError
+from lipflow.nodes.io.decoding import MOST_PIXELS, find_track, frames, opened, origin
+from lipflow.nodes.kinds import VIDEO_RATE
+
+PHOTOS = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
+
+
+def read_pictures(
+    path: str | Path,
+    start: float = 0.0,
+    end: float = inf,
+    colour: bool = False,
+    fps: float = VIDEO_RATE,
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Each picture with its time in the file. A photo is one picture; a sound file has none."""
+    if Path(path).is_dir():
+        for number, file in enumerate(_numbered_frames(Path(path))):
+            if start - 1e-6 <= number / fps < end:
+                yield from (
+                    (number / fps, p) for _, p in islice(read_pictures(file, colour=colour), 1)
+                )
+        return
+    with opened(path) as container:
+        track = find_track(container, "video")
+        if track is None:
+            return
+        if (codec := track.codec_context) and codec.width * codec.height > MOST_PIXELS:
+            raise LipflowError(f"{path}: its picture is past the limit of {MOST_PIXELS:,} pixels")
+        zero, stretch = origin(container), float(track.sample_aspect_ratio or 1)
+        step = 1 / float(track.guessed_rate or fps)  # for frames that carry no time of their own
+        last, turn = -step, None
+        for frame in frames(container, track, path, start):
+            time = last + step if frame.time is None else frame.time - zero
+            if turn is None:
+                turn = _display_turn(frame)
+            elif time <= last:  # timestamps that repeat or start again, as in joined files
+                zero -= last + step - time if last - time > 1 else 0
+                time = last + (step if last - time > 1 else 1e-3)
+            last = time
+            if time >= end:
+                return
+            if time >= start - 1e-6:
+                yield time, _upright(_pixels(frame, colour), stretch, turn)
+
+
+def _numbered_frames(folder: Path) -> list[Path]:
+    """In the order of their numbers, so that 10 follows 9."""
+    photos = [f for f in folder.iterdir() if f.suffix.lower() in PHOTOS and f.name[0] != "."]
+    numbered = {file: list(map(int, re.findall(r"\d+", file.stem))) for file in photos}
+    if not any(numbered.values()):
+        raise LipflowError(f"{folder}: a folder, but with no numbered frames in it")
+    return sorted((file for file in photos if numbered[file]), key=lambda f: (numbered[f], f.name))
+
+
+def _pixels(frame: Any, colour: bool) -> np.ndarray:
+    if colour:
+        picture = frame.to_ndarray(format="rgb24")
+    else:  # the luma plane as it is, without a copy: no node depends on its range
+        plane = frame if frame.format.name in _LUMA_FIRST else frame.reformat(format="gray")
+        luma = plane.planes[0]
+        if luma.line_size < 0:  # stored bottom row first
+            return np.ascontiguousarray(plane.to_ndarray(format="gray"))
+        picture = np.frombuffer(luma, np.uint8).reshape(luma.height, -1)[:, : luma.width]
+    if frame.interlaced_frame and frame.height > 1:  # one field, so that moving lips have no comb
+        picture = cv2.resize(picture[::2], (frame.width, frame.height))
+    return picture
+
+
+def _display_turn(frame: Any) -> np.ndarray:
+    """The 2×2 part of FFmpeg's display matrix, which holds rotation tags and EXIF orientation."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return np.eye(2)
+    return np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2].astype(float)
+
+
+def _upright(picture: np.ndarray, stretch: float, turn: np.ndarray) -> np.ndarray:
+    if abs(stretch - 1) > 0.01 and 0.25 <= stretch <= 4:
+        picture = cv2.resize(picture, (round(picture.shape[1] * stretch), picture.shape[0]))
+    # The matrix shows (x, y) at (a x + c y, b x + d y).
+    (a, b), (c, d) = turn
+    if abs(b) > abs(a):
+        picture, a, d = cv2.transpose(picture), c, b
+    if a < 0 or d < 0:
+        picture = cv2.flip(picture, -1 if a < 0 and d < 0 else int(a < 0))
+    return picture

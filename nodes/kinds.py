@@ -1,0 +1,24 @@
+"""What flows between the nodes.
+
+Positions are (x, y) in pixels of the upright source picture, where (0, 0) is the centre of the
+top-left pixel.
+"""
+
+import numpy as np
+
+from lipflow.flow.stream import Kind
+
+SAMPLE_RATE = 16_000
+VIDEO_RATE = 25.0  # assumed where a length of time must be counted in frames of unknown rate
+
+SOUND = Kind("sound", np.float32, ())  # mono at SAMPLE_RATE; full scale is 1
+VIDEO = Kind("video", object, ())  # each a grey uint8 picture (rows, columns)
+COLOUR = Kind("colour video", object, ())  # each an RGB uint8 picture (rows, columns, 3)
+BOX = Kind("box", np.float64, (4,))  # x, y, width, height
+EYES = Kind("eyes", np.float64, (2, 2))  # the picture's left eye first
+POINT = Kind("point", np.float64, (2,))
+PLACEMENT = Kind("placement", np.float64, (2, 3))  # affine map from an image to the picture
+IMAGE = Kind("image", np.uint8)  # grey, of one size throughout
+FEATURES = Kind("features", np.float32)  # a vector
+SCORES = Kind("state scores", np.float32, ())  # a log-likelihood for each state of the model
+WORDS = Kind("words", object, ())  # each a `Sentence`, timed at the moment it was decided

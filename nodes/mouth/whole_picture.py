@@ -1,0 +1,24 @@
+"""An anchor for clips that show only a mouth.
+
+anchor: {use: whole-picture, in: clip.video}
+"""
+
+import numpy as np
+
+from lipflow.flow.node import Node
+from lipflow.flow.stream import Block
+from lipflow.nodes.geometry import placement
+from lipflow.nodes.kinds import PLACEMENT, VIDEO
+from lipflow.nodes.mouth.mouth_cropper import SPAN
+
+
+class WholePicture(Node):
+    """Anchors the mouth crop in the middle of the picture, so that it spans the width."""
+
+    inputs = {"video": VIDEO}
+    outputs = {"anchor": PLACEMENT}
+
+    def process(self, video: Block) -> Block:
+        sizes = np.zeros(len(video), complex)
+        sizes[video.valid] = [complex(*p.shape[::-1]) for p in video.values[video.valid]]
+        return video.with_values(placement(sizes.real / SPAN, (sizes - 1 - 1j) / 2))

@@ -1,0 +1,149 @@
+"""The log-likelihood of each HMM state, from any number of feature streams.
+
+    scores: {use: multistream-hmm, in: {audio: sound, lips: lips}, weights: {audio: 0.7, lips: 0.3}}
+
+b_j(o) = Π_s (Σ_m c_jsm N(o_s; μ_jsm, Σ_jsm))^λ_s, with Σ λ_s = 1. Where a stream is invalid, its
+weight is shared among the others.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lipflow.flow.errors import LipflowError, suggest
+from lipflow.flow.node import ANY_NAME, Arrays, Node
+from lipflow.flow.parameters import param
+from lipflow.flow.shards import Shards
+from lipflow.flow.stream import Block, Stream
+from lipflow.nodes.corpus import Corpus, Utterance
+from lipflow.nodes.kinds import FEATURES, SCORES, VIDEO_RATE
+from lipflow.nodes.speech import baum_welch, flat_start
+from lipflow.nodes.speech.baum_welch import Counts, Hmm
+from lipflow.nodes.speech.lexicon import Lexicon
+from lipflow.nodes.speech.mixtures import Mixtures, expanded
+
+_ANNEALING = (1, 1, 1, 0.1, 0.1, 0.2, 0.2, 0.5, 1)  # the first three passes keep the even spread
+_PARTS = ("weights", "means", "variances")
+
+
+def _moments(utterances: list[Utterance]) -> np.ndarray:
+    """For each stream, the number of valid frames and then their sum."""
+    rows = [
+        np.concatenate([[b.valid.sum(), *b.values[b.valid].sum(0)] for b in u.inputs.values()])
+        for u in utterances
+    ]
+    return np.sum(rows, axis=0, dtype=float)
+
+
+class MultistreamHmm(Node):
+    """Scores whole-word HMM states with Gaussian mixtures, one set for each stream.
+
+    It trains from transcripts alone. List first the stream that best places the words: the sound.
+    """
+
+    inputs = {ANY_NAME: FEATURES}
+    outputs = {"scores": SCORES}
+
+    weights: dict[str, float] | None = param(None, "Each stream's; equal if not given.", 0, 1)
+    mixtures: int = param(8, "The most Gaussians in a state.", 1, 256)
+    state_length: float = param(0.03, "Seconds of a word for each of its states.", 0.005, 1)
+    passes: int = param(3, "Re-estimations after each split of the mixtures.", 1, 100)
+    floor: float = param(0.01, "The least variance, as a share of the stream's.", 1e-6, 1)
+    smoothing: float = param(20.0, "Frames' worth of pull towards the pooled variance.", 0, 1e6)
+    split_at: float = param(40.0, "Frames that a Gaussian needs before it is split.", 2, 1e9)
+
+    def describe(self, **streams: Stream) -> None:
+        self.sizes = {name: stream.shape[0] for name, stream in streams.items()}
+        self.rate = next(iter(streams.values())).rate or VIDEO_RATE
+        weights = self.weights or dict.fromkeys(streams, 1 / len(streams))
+        for name in weights.keys() - streams.keys():
+            raise ValueError(f"'{name}' has a weight but is no input{suggest(name, streams)}")
+        if weights.keys() != streams.keys() or abs(sum(weights.values()) - 1) > 0.011:
+            raise ValueError(f"give {', '.join(streams)} a weight each, summing to 1")
+        self.shares = np.array([weights[name] for name in streams], np.float32)
+
+    def load(self, learnt: Arrays) -> None:
+        self.learnt = learnt
+        self.streams = {
+            name: (learnt[f"{name}.centre"], Mixtures(*(learnt[f"{name}.{p}"] for p in _PARTS)))
+            for name in self.sizes
+            if f"{name}.centre" in learnt  # a stream that the corpus lacked is never used
+        }
+
+    def process(self, **streams: Block) -> Block:
+        present = np.array(
+            [block.valid & (name in self.streams) for name, block in streams.items()]
+        )
+        shares = present * np.maximum(self.shares, 1e-9)[:, None]
+        shares /= np.maximum(shares.sum(0), 1e-12)
+        states = next(iter(self.streams.values()))[1].weights.shape[1]
+        scores = np.zeros((shares.shape[1], states), np.float32)
+        for (name, block), share in zip(streams.items(), shares):
+            if share.any():
+                centre, mixtures = self.streams[name]
+                scores += share[:, None] * mixtures.score(expanded(block.values - centre))[0]
+        return block.with_values(scores, np.any(present, axis=0))
+
+    def fit(self, corpus: Corpus) -> Arrays:
+        edges = np.cumsum([1 + size for size in self.sizes.values()])[:-1]
+        sums = np.split(corpus.map(_moments).total(), edges)
+        if not any(frames for frames, *_ in sums):
+            raise LipflowError("no clip has a face or a sound that this graph can learn from")
+        centres = [(total[1:] / max(total[0], 1)).astype(np.float32) for total in sums]
+        takes = corpus.map(baum_welch.group_takes, centres)
+        if corpus.lexicon is None:
+            takes, lexicon = self._flat_start(corpus, takes)
+            hmm = self._grow(corpus, takes, lexicon, self.mixtures, embedded=True)
+            corpus.adopt(hmm[0], takes.map(baum_welch.align, hmm).map(baum_welch.alignments))
+        else:  # earlier nodes have learnt these very states, so they stay where they are
+            hmm = self._grow(corpus, takes, corpus.lexicon, self.mixtures, embedded=False)
+        learnt = {}
+        for name, total, centre, mixtures in zip(self.sizes, sums, centres, hmm[1]):
+            if total[0]:
+                learnt[f"{name}.centre"] = centre
+                learnt |= {f"{name}.{p}": getattr(mixtures, p).astype(np.float32) for p in _PARTS}
+        return learnt
+
+    def _flat_start(self, corpus: Corpus, takes: Shards) -> tuple[Shards, Lexicon]:
+        """Align with words of one size, to learn what size each should be."""
+        words = sorted({word for transcript in corpus.transcripts for word in transcript})
+        first = flat_start.first_lexicon(words, takes.total(flat_start.frames_per_word))
+        takes = takes.map(flat_start.spread_evenly, first)
+        hmm = baum_welch.blank(first, list(self.sizes.values()))
+        for done, sharpness in enumerate(_ANNEALING):
+            counts = takes.total(baum_welch.expect, hmm, done < 3, sharpness)
+            # Breaths and clicks are silence too: it gets its mixtures before any word can.
+            hmm = self._maximise(hmm[0], counts, min(2 ** (done + 1), 4), first.owners == 0)
+        takes = takes.map(baum_welch.align, hmm)
+        lengths = takes.total(flat_start.word_lengths, first)
+        sized = flat_start.sized_lexicon(first, lengths, max(1.5, self.state_length * self.rate))
+        return takes.map(flat_start.restate, first, sized), sized
+
+    def _grow(
+        self, corpus: Corpus, takes: Shards, lexicon: Lexicon, most: int, embedded: bool
+    ) -> Hmm:
+        """From the takes' alignment, double the mixtures up to `most`, re-estimating in between."""
+        hmm = baum_welch.blank(lexicon, list(self.sizes.values()))
+        sizes = sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
+        schedule = [1, *(size for size in sizes for _ in range(self.passes))]
+        for done, (size, following) in enumerate(zip(schedule, [*schedule[1:], most])):
+            counts = takes.total(baum_welch.expect, hmm, not (embedded and done))
+            hmm = self._maximise(hmm[0], counts, following, following > size)
+            corpus.progress(done + 1, len(schedule))
+        return hmm
+
+    def _maximise(
+        self, lexicon: Lexicon, counts: Counts, most: int, splitting: np.ndarray | bool
+    ) -> Hmm:
+        """The model that best explains the counts, with the `splitting` states' mixtures grown."""
+        streams = [
+            Mixtures.estimated(moments, self.floor, self.smoothing).split(
+                moments[..., 0].sum(0) * splitting, most, self.split_at
+            )
+            for moments in counts.moments
+        ]
+        if counts.loops.any():
+            lexicon = replace(
+                lexicon, stay=((counts.loops + 1) / (counts.frames + 2)).clip(0.1, 0.99)
+            )
+        return lexicon, streams

@@ -1,0 +1,70 @@
+"""Whatever a node does, it must do the same however its input is cut into blocks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lipflow
+from lipflow import Model, Source, run_node
+from lipflow.feeding import run_clip
+from lipflow.flow.stream import concatenate
+from lipflow.loading import LIBRARY
+from lipflow.model import open_graph
+from lipflow.talker import say
+
+NODES = [name for name in LIBRARY.node_names() if not issubclass(LIBRARY.node(name), Source)]
+
+
+@pytest.fixture(scope="module")
+def graphs(model_file):
+    """Between them, these use every node."""
+    return [
+        Model.load(model_file),
+        open_graph("hough-dct", ["mouth.face.use=face-detector", "mfcc.use=filterbank"]),
+        open_graph("hough-dct", ["mouth.use=cropped-mouth"]),
+    ]
+
+
+@pytest.fixture(scope="module")
+def clip():
+    """Two sentences, with a lost face and a muted stretch."""
+    takes = [say("fan on", 1), say("music low", 2)]
+    sounds = [np.resize(take.audio, len(take.video) * 640) for take in takes]
+    rest = np.resize(sounds[0][:3200], 32000)
+    audio = np.concatenate([sounds[0], rest, sounds[1]])
+    video = np.concatenate([takes[0].video, takes[0].video[[-1] * 50], takes[1].video])
+    video[50:58], audio[40000:44000] = 0, 0
+    return replace(takes[0], audio=audio, video=video)
+
+
+def flattened(block):
+    if block.values.dtype != object:
+        return block.values[block.valid].astype(float)
+    words = [word for sentence in block.values for word in sentence.words]
+    return np.array([(hash(w.word) % 1000, w.start, w.end, w.confidence) for w in words])
+
+
+@pytest.mark.parametrize("name", NODES)
+def test_output_does_not_depend_on_cuts(name, graphs, clip):
+    graph, step = next((g, s) for g in graphs for s in g.steps.values() if s.use == name)
+    streams = run_clip(graph, clip, step.wires.values()).collect()
+    inputs = {port: streams[wire] for port, wire in step.wires.items()}
+    rate = graph.streams[next(iter(step.wires.values()))].rate
+    whole = run_node(step.node, inputs, rate)
+    assert all(block.valid.any() for block in whole.values())
+    random = np.random.default_rng(0)
+    for cuts in (random.uniform(0, 5, 4), random.uniform(0, 5, 60), np.arange(0, 5, 0.01)):
+        for port, block in run_node(step.node, inputs, rate, cuts).items():
+            np.testing.assert_array_equal(block.times, whole[port].times)
+            np.testing.assert_array_equal(block.valid, whole[port].valid)
+            scale = abs(flattened(whole[port])).max()
+            np.testing.assert_allclose(flattened(block), flattened(whole[port]), atol=1e-4 * scale)
+    nothing = {port: concatenate([block[:0]]) for port, block in inputs.items()}
+    assert not any(map(len, run_node(step.node, nothing, rate).values()))
+
+
+def test_every_node_is_documented():
+    for node in lipflow.nodes():
+        assert node.doc.partition("\n")[0].endswith("."), node.name
+        assert all(doc for _, doc in node.parameters.values()), node.name
