@@ -23,9 +23,11 @@ _HOMES = {
     "inspection": "check draw",
     "model": "Model",
     "nodes.corpus": "Corpus Utterance",
-    "nodes.kinds": "BOX COLOUR EYES FEATURES IMAGE PLACEMENT POINT SCORES SOUND VIDEO WORDS",
+    "nodes.kinds": "BOX COLOUR CONTOUR EYES FEATURES IMAGE MATCH PLACEMENT POINT SCORES SOUND "
+    "VIDEO WORDS",
     "recognition": "recognize",
     "running": "run",
+    "template_export": "templates",
     "tracking": "track",
     "training": "train",
 }

@@ -14,6 +14,7 @@ from typer import Argument, Option
 import lipflow
 from lipflow.flow.errors import LipflowError
 from lipflow.progress import note
+from lipflow.workers import ONE_THREAD
 
 cli = typer.Typer(
     help="Speech recognition that listens and reads lips.",
@@ -46,6 +47,7 @@ Plugins = Annotated[
     list[Path] | None, Option("--plugin", help="A Python file that the model may run.")
 ]
 Jobs = Annotated[int | None, Option(min=1, max=1024, help="Processes to use.")]
+Fps = Annotated[float, Option(min=1, max=1000, help="For a folder of numbered frames.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
 
@@ -54,9 +56,20 @@ Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
 def train(
     manifests: Annotated[list[Path], Argument(metavar="MANIFEST...", help="CSV of path,text.")],
     output: Output,
-    graph: GraphOption = "avsr",
+    graph: Annotated[
+        str | None, Option(help="A shipped name or a YAML file; avsr by default.")
+    ] = None,
     grammar: Grammar = None,
+    noise: Annotated[
+        list[Path] | None, Option(help="A sound file to add to our own noises.")
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="Adapt this model, or 'shipped', to a talker."),
+    ] = None,
+    augment: Annotated[bool, Option(help="Vary noise, gain, pace and crop.")] = True,
     settings: Sets = None,
+    plugins: Plugins = None,
     jobs: Jobs = None,
     cache: Cache = True,
 ) -> None:
@@ -66,7 +79,11 @@ def train(
         output,
         graph=graph,
         grammar=grammar,
+        noise=noise or (),
+        start_from=start_from,
+        augment=augment,
         settings=settings or (),
+        plugins=plugins or (),
         jobs=jobs,
         cache=cache,
         progress=True,
@@ -134,23 +151,35 @@ def evaluate(
 def track(
     files: Files,
     as_json: Json = False,
+    csv: Annotated[Path | None, Option(help="Write a row for each frame.")] = None,
+    crops: Annotated[Path | None, Option(help="Write steady mouth clips to this folder.")] = None,
+    overlay: Annotated[Path | None, Option(help="Draw on the video, or on a .png sheet.")] = None,
     graph: GraphOption = "track",
+    fps: Fps = 25.0,
     settings: Sets = None,
     jobs: Jobs = 1,
 ) -> None:
     """Find the face, eyes and lips in each frame."""
     from lipflow.tables import frame_line
 
-    failed = False
-    for frame in lipflow.track(
-        files, graph=graph, settings=settings or (), jobs=jobs, progress=True
-    ):
+    failed, clips = False, [lipflow.Clip(file, fps=fps) for file in files]
+    for frame in lipflow.track(clips, csv=csv, crops=crops, overlay=overlay, graph=graph,
+                               settings=settings or (), jobs=jobs, progress=True):  # fmt: skip
         if as_json:
             _print_json(frame)
-        elif "error" not in frame:
+        elif "error" not in frame and not (csv or crops or overlay):
             print(frame_line(frame))
         failed |= _report(frame.get("error"))
     raise typer.Exit(failed)
+
+
+@cli.command()
+def templates(
+    folder: Annotated[Path, Argument(help="A new folder.")],
+    model: Annotated[Path | None, Option(help="By default, the shipped set.")] = None,
+) -> None:
+    """Write a set of lip templates as YAML, to look at or edit."""
+    note(f"wrote {lipflow.templates(folder, model)}")
 
 
 @cli.command()
@@ -235,8 +264,7 @@ def _one_snr_each(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ.setdefault(variable, "1")  # the arrays are small: threads only get in the way
+    os.environ.update(ONE_THREAD | os.environ)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away
     try:
         cli(_one_snr_each(sys.argv[1:]), prog_name="lipflow")

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from lipflow.clips import Clip
 from lipflow.encoding import write_clip
 from lipflow.evaluation import Score, evaluate
-from lipflow.flow.errors import LipflowError
+from lipflow.files import new_folder
 from lipflow.loading import GraphLike
 from lipflow.progress import progress_bar
 from lipflow.talker import SENTENCES, babble, say
@@ -23,9 +23,7 @@ def demo(
 ) -> list[Score]:
     """The corpus and the model are kept if a new or empty `folder` is given."""
     with TemporaryDirectory(prefix="lipflow-demo-") as scratch:
-        home = Path(folder or scratch)
-        if home.exists() and (home.is_file() or any(home.iterdir())):
-            raise LipflowError(f"{home}: choose a new or empty folder")
+        home = new_folder(folder or scratch)
         with working(jobs) as workers:
             training = make_corpus(home, "train", 4, workers, progress)
             testing = make_corpus(home, "test", 2, workers, progress)

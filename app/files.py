@@ -45,3 +45,12 @@ def check_outputs(
         if not os.access(path.parent, os.W_OK):
             raise LipflowError(f"{output}: its folder cannot be written to")
         written.add(path)
+
+
+def new_folder(folder: str | Path) -> Path:
+    """A folder that we may fill without replacing anything."""
+    path = Path(folder)
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise LipflowError(f"{path}: choose a new or empty folder")
+    path.mkdir(parents=True, exist_ok=True)
+    return path

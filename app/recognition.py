@@ -94,7 +94,9 @@ def _recognize(clip: Clip, model: Model, streams: Streams) -> Iterator[Recogniti
     run = run_clip(model, clip, [port], streams)
     try:
         for fresh in run:
-            sentences += list(fresh[port].values) if port in fresh else []
+            sentences += [
+                s for s in (fresh[port].values if port in fresh else ()) if s.words and s.final
+            ]
     except LipflowError as raised:
         error, read = failure(clip, raised), isinstance(raised, DamagedFile)
     yield Recognition(clip.name, tuple(sentences), error, read)

@@ -37,11 +37,13 @@ def recorded_ports(model: Model) -> list[Port]:
 
 @dataclass(frozen=True)
 class Recording:
+    number: int  # in the corpus
     name: str
     words: tuple[str, ...]
     speaker: str
     streams: dict[Port, Block]
     types: Mapping[Port, Stream]
+    alignment: Block | None = None
 
     def with_streams(self, streams: Mapping[Port, Block]) -> "Recording":
         return replace(self, streams=self.streams | dict(streams))
@@ -62,12 +64,14 @@ class Recording:
         return Run(model, wanted, self.streams).collect()
 
 
-def record(clips: list[Clip], model: Model, cache: FeatureCache | None) -> list[Recording | str]:
+def record(
+    clips: list[tuple[int, Clip]], model: Model, cache: FeatureCache | None
+) -> list[Recording | str]:
     """A clip that cannot be read gives its message instead."""
     ports = recorded_ports(model)
     types = {port: model.streams[port] for port in ports}
     recordings: list[Recording | str] = []
-    for clip in clips:
+    for number, clip in clips:
         try:
             streams = cache.fetch(clip) if cache else {}
             if missing := [port for port in ports if port not in streams]:
@@ -79,5 +83,7 @@ def record(clips: list[Clip], model: Model, cache: FeatureCache | None) -> list[
             recordings.append(failure(clip, error))
         else:
             streams = {port: streams[port] for port in ports}
-            recordings.append(Recording(clip.name, clip.words, clip.speaker, streams, types))
+            recordings.append(
+                Recording(number, clip.name, clip.words, clip.speaker, streams, types)
+            )
     return recordings

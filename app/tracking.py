@@ -1,53 +1,115 @@
 """Face, eyes and lips, frame by frame."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from lipflow.clips import Clip, ClipLike, as_clips
+from lipflow.encoding import video_file
+from lipflow.exports import saving_csv
 from lipflow.feeding import failure, run_clip
+from lipflow.files import check_outputs
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.scheduler import joined
 from lipflow.flow.stream import Block
 from lipflow.loading import GraphLike, Settings
 from lipflow.model import Model, open_graph
+from lipflow.nodes.io.decoding import DamagedFile
+from lipflow.overlay import check_overlay, write_overlay
 from lipflow.workers import over_clips
 
-FIELDS = ("face", "eyes", "mouth", "lips", "height", "width")
-
 Frame = dict[str, Any]
+
+_COLUMNS = {"face": "face", "eyes": "eyes", "centre": "mouth", "lips": "lips", "cavity": "cavity"}
 
 
 def track(
     clips: ClipLike | Iterable[ClipLike],
     *,
-    graph: GraphLike = "track",
+    csv: str | Path | None = None,
+    crops: str | Path | None = None,
+    overlay: str | Path | None = None,
+    graph: GraphLike | Model = "track",
     settings: Settings = (),
     jobs: int | None = 1,
     progress: bool = False,
 ) -> Iterator[Frame]:
-    """A dictionary for each frame, as `track --json` prints it, or one with a file's `error`."""
-    model = open_graph(graph, settings)
-    return over_clips(_track, as_clips(clips), (model,), jobs, progress and "tracking")
+    """A dictionary for each frame, as `track --json` prints it, or one with a file's `error`.
+
+    The files asked for are written as the frames are taken, and are whole once all have been.
+    """
+    model, listed = open_graph(graph, settings), as_clips(clips)
+    if not model.outputs.keys() & _COLUMNS or (crops and "image" not in model.outputs):
+        raise LipflowError(
+            f"track needs a graph with outputs among {', '.join(_COLUMNS)} and image"
+        )
+    if overlay:
+        check_overlay(Path(overlay), listed)
+    crop_files: list[Path | None] = [None] * len(listed)
+    if crops:
+        Path(crops).mkdir(parents=True, exist_ok=True)
+        crop_files = [Path(crops) / name for name in output_names(listed, ".mp4")]
+    check_outputs([csv, overlay, *crop_files], [file for clip in listed for file in clip.files])
+    work = list(zip(listed, crop_files))
+    frames = over_clips(_track, work, (model, overlay), jobs, progress and "tracking")
+    if csv:
+        frames = saving_csv(frames, csv)
+    return frames
 
 
-def _track(clip: Clip, model: Model) -> Iterator[Frame]:
-    ports = {name: port for name, port in model.outputs.items() if name in FIELDS}
-    seen = False
+def output_names(clips: list[Clip], suffix: str) -> list[str]:
+    """Each clip's stem. Where two share one, their folders and suffixes tell them apart."""
+    paths = [Path(clip.name).absolute() for clip in clips]
+    names = [path.stem for path in paths]
+    for depth in range(1, max(len(path.parts) for path in paths) if paths else 0):
+        uses = Counter(name.casefold() for name in names)
+        longer = ("-".join(path.parts[1:][-depth:]) for path in paths)
+        names = [long if uses[name.casefold()] > 1 else name for name, long in zip(names, longer)]
+    return [name + suffix for name in names]
+
+
+def _track(
+    job: tuple[Clip, Path | None], model: Model, overlay: str | Path | None
+) -> Iterator[Frame]:
+    clip, crop_file = job
+    wanted = {*_COLUMNS, *["image"] * bool(crop_file)}
+    ports = {name: port for name, port in model.outputs.items() if name in wanted}
+    drawn: list[Frame] = []
+    error, seen = None, False
     try:
-        for blocks in joined(run_clip(model, clip, ports.values(), "lips"), ports):
-            seen = True
-            yield from _frames(clip.name, blocks)
-        if not seen:
+        with ExitStack() as stack:
+            try:
+                for blocks in joined(run_clip(model, clip, ports.values(), "lips"), ports):
+                    if crop_file and not seen:
+                        video = stack.enter_context(video_file(crop_file, quality=12))
+                    if crop_file:
+                        for time, image in zip(blocks["image"].times, blocks["image"].values):
+                            video.add(time, image)
+                    seen, frames = True, _frames(clip.name, blocks)
+                    drawn += frames if overlay else []
+                    yield from frames
+            except DamagedFile as damage:  # what was read is still saved
+                error = str(damage)
+        if not (seen or error):
             raise LipflowError(f"{clip.name}: it has no picture")
-    except LipflowError as error:
-        yield {"file": clip.name, "error": failure(clip, error)}
+        if overlay and drawn:
+            write_overlay(Path(overlay), clip, drawn)
+    except LipflowError as raised:
+        error = failure(clip, raised)
+    if error:
+        yield {"file": clip.name, "error": error}
 
 
-def _frames(file: str, blocks: dict[str, Block]) -> Iterator[Frame]:
+def _frames(file: str, blocks: dict[str, Block]) -> list[Frame]:
     times = next(iter(blocks.values())).times.round(4).tolist()
-    columns = {name: [None] * len(times) for name in FIELDS}
-    for name, block in blocks.items():
-        values = block.values.astype(float).round(2).tolist()
-        columns[name] = [value if valid else None for value, valid in zip(values, block.valid)]
-    for time, *values in zip(times, *columns.values()):
-        yield {"file": file, "time": time} | dict(zip(columns, values))
+    columns: dict[str, list] = {name: [None] * len(times) for name in _COLUMNS.values()}
+    for name in blocks.keys() & _COLUMNS:
+        values, valid = blocks[name].values.astype(float).round(2).tolist(), blocks[name].valid
+        columns[_COLUMNS[name]] = [value if known else None for value, known in zip(values, valid)]
+    sizes = [size or (None, None) for size in columns.pop("cavity")]
+    return [
+        {"file": file, "time": time, **dict(zip(columns, values)), "height": height, "width": width}
+        for time, (height, width), *values in zip(times, sizes, *columns.values())
+    ]

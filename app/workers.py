@@ -1,7 +1,10 @@
 """Spreads work over processes, with joblib."""
 
 import pickle
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from itertools import chain
 from math import ceil
@@ -17,18 +20,16 @@ from lipflow.progress import progress_bar
 
 T = TypeVar("T")
 
+# Our arrays are small, so the libraries' own threads only get in each other's way.
+ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     """Even runs of at most `size` items."""
     count = ceil(len(items) / size)
     return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
-
-
-def one_thread() -> None:
-    """Our arrays are small, so the libraries' own threads only get in each other's way."""
-    import cv2
-
-    cv2.setNumThreads(1)
 
 
 class Workers:
@@ -44,11 +45,30 @@ class Workers:
     def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
         if self.jobs == 1 or len(calls) == 1:
             return (function(*arguments) for function, *arguments in calls)
-        from joblib import Parallel, delayed, parallel_config
+        return self._in_order(calls)
 
-        with parallel_config("loky", inner_max_num_threads=1):
-            parallel = Parallel(self.jobs, return_as="generator", max_nbytes=None, batch_size=1)
-            return parallel(delayed(_alone)(*call) for call in calls)
+    def _in_order(self, calls: Sequence[tuple]) -> Iterator[Any]:
+        """Only a few calls run ahead of the reader, so results do not pile up."""
+        from joblib.externals.loky import get_reusable_executor
+
+        # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        pool = get_reusable_executor(self.jobs, timeout=60, env=ONE_THREAD)
+        running: deque[Future] = deque()
+        try:
+            for call in calls:
+                running.append(pool.submit(*call))
+                if len(running) > 2 * self.jobs:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except BrokenExecutor:
+            raise LipflowError(
+                "a worker was killed, perhaps for lack of memory; try fewer --jobs"
+            ) from None
+        finally:
+            for future in running:
+                future.cancel()
 
     def scatter(self, pieces: Sequence[Any]) -> Shards:
         files = [self.folder / uuid4().hex for _ in pieces]
@@ -96,11 +116,6 @@ class _Files(Shards):
 
 class _Piece(str):
     """The name of a file that this run wrote, in a folder that only this user can open."""
-
-
-def _alone(function: Callable, *arguments: Any) -> Any:
-    one_thread()
-    return function(*arguments)
 
 
 def _on_files(result: Path | None, function: Callable, *arguments: Any) -> Any:

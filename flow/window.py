@@ -25,8 +25,8 @@ class Windowed(Node):
     def look_at(self, offsets: np.ndarray, stream: Stream) -> None:
         """Say which neighbours are needed. Call this from `describe`."""
         self.offsets = offsets
-        self.before, self.after = max(0, -int(offsets.min())), max(0, int(offsets.max()))
-        self.lookahead = self.after * (1 / stream.rate if stream.rate else LONGEST_STEP)
+        self.behind, self.ahead = max(0, -int(offsets.min())), max(0, int(offsets.max()))
+        self.lookahead = self.ahead * (1 / stream.rate if stream.rate else LONGEST_STEP)
 
     def combine(self, stacks: np.ndarray) -> np.ndarray:
         """The output values, from (n, offsets, ...) neighbours."""
@@ -38,7 +38,7 @@ class Windowed(Node):
 
     def process(self, **inputs: Block) -> Block | None:
         held = concatenate([*self.held, *inputs.values()])
-        return self._give(held, len(held) if held.until == inf else len(held) - self.after)
+        return self._give(held, len(held) if held.until == inf else len(held) - self.ahead)
 
     def finish(self) -> Block | None:
         return self._give(self.held[0], len(self.held[0])) if self.held else None
@@ -49,7 +49,7 @@ class Windowed(Node):
             return None
         ready = slice(self.given, stop)
         stacks = held.values[neighbours(held.valid, self.offsets)[ready]]
-        keep = max(0, stop - self.before)
+        keep = max(0, stop - self.behind)
         self.held, self.given = [held[keep:]], stop - keep
         until = held.times[stop] if stop < len(held) else held.until
         return Block(held.times[ready], self.combine(stacks), held.valid[ready], until)

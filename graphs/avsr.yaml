@@ -1,2 +1,13 @@
-# The default graph.
-extends: hough-dct
+# The default graph: a network for each stream, weighed from moment to moment by its reliability.
+nodes:
+  clip:     {use: media-file}
+  spectrum: {use: filterbank, in: clip.audio}
+  heard:    {use: state-network, in: spectrum, before: 0.21, after: 0.12, step: 0.03}
+  mouth:    {use: track-mouth, in: clip.video}
+  dct:      {use: dct, in: mouth.image, coefficients: 70, symmetric: false}
+  aligned:  {use: rate-aligner, in: dct, delay: 0.06}
+  seen:     {use: state-network, in: aligned}
+  fused:    {use: stream-weigher, in: {audio: heard, lips: seen}}
+  search:   {use: viterbi-decoder, in: fused.scores, beam: 120, pause: 0.25, sharpness: 0.2}
+  words:    {use: word-judge, in: search}
+outputs: [words]

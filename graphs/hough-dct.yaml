@@ -6,7 +6,7 @@ nodes:
   sound:      {use: deltas, in: cepstra}
   mouth:      {use: find-mouth, in: clip.video}
   dct:        {use: dct, in: mouth.image}
-  aligned:    {use: rate-aligner, in: dct}
+  aligned:    {use: rate-aligner, in: dct, delay: 0.06}
   appearance: {use: mean-normaliser, in: aligned, prior: 0.1, memory: 1}
   lips:       {use: deltas, in: appearance, width: 5}
   words:

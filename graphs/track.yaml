@@ -1,5 +1,9 @@
-# Where the face, eyes and mouth are in each frame.
+# Where the face, eyes, mouth and lips are in each frame.
 nodes:
-  clip:  {use: media-file}
-  mouth: {use: find-mouth, in: clip.video}
-outputs: {face: mouth.face, eyes: mouth.eyes, mouth: mouth.centre}
+  clip:      {use: media-file}
+  mouth:     {use: find-mouth, in: clip.video}
+  archetype: {use: archetype-classifier, in: mouth.image, templates: shipped}
+  contour:   {use: template-fitter, in: {image: mouth.image, match: archetype}}
+  lips:      {use: contour-placer, in: {contour: contour, placement: mouth.placement}}
+  cavity:    {use: cavity-size, in: lips}
+outputs: [mouth.face, mouth.eyes, mouth.centre, mouth.image, lips, cavity]

@@ -10,15 +10,26 @@ _FOLDERS = {
         "eye-locator",
         "eye-smoother",
         "face-normaliser",
+        "landmark-tracker",
     ],
     "mouth": [
         "hough-mouth",
         "mouth-anchor",
         "mouth-cropper",
         "whole-picture",
+        "archetype-classifier",
+        "template-fitter",
+        "cavity-size",
+        "contour-placer",
     ],
     "features": ["filterbank", "mfcc", "dct", "deltas", "mean-normaliser", "rate-aligner"],
-    "speech": ["multistream-hmm", "viterbi-decoder"],
+    "speech": [
+        "multistream-hmm",
+        "state-network",
+        "stream-weigher",
+        "viterbi-decoder",
+        "word-judge",
+    ],
 }
 
 BUILTINS = {

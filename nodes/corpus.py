@@ -49,6 +49,17 @@ class Corpus(ABC):
         """`function(utterances, *arguments)` for each shard of the corpus."""
 
     @abstractmethod
+    def varied(self, function: Callable, *arguments: Any) -> Iterator[Any]:
+        """The same without end, on augmented utterances. Held-out clips are left out."""
+
+    @abstractmethod
+    def trials(self, count: int, function: Callable, *arguments: Any) -> Iterator[Any]:
+        """The same on about `count` playings of the held-out clips, in all kinds of conditions.
+
+        Some are nonsense, such as speech played backwards. They have no words and no states.
+        """
+
+    @abstractmethod
     def align(self) -> "Lexicon":
         """Make sure that utterances have their states, from a bootstrap model if need be."""
 

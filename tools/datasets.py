@@ -19,6 +19,8 @@ FACE_MESH = [str(BUILD / "face-mesh/bin/python"), str(ROOT / "tools/face_mesh.py
 
 MESH_EYES = [468, 473]
 MESH_MOUTH = [61, 291, 0, 17]  # corners, and the outer lips' midpoints
+MESH_UPPER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308]  # the inner edges, left to right
+MESH_LOWER = [78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308]
 LONDON_MOUTH = [87, 93, 90, 106]
 
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from datasets import MESH_LOWER, MESH_UPPER
 
 
 def distorted(image, random, strength=1.0):
@@ -42,6 +43,11 @@ def disguised(image, mesh, random):
         mask = cv2.GaussianBlur(mask, (0, 0), softness * eyes) * opacity
         level[:] += mask * (shade * (1 + random.normal(0, grain, image.shape)) - level)
 
+    if random.random() < 0.4:  # light from above shades the upper lip and the hollow of the chin
+        upper = mesh[[61, 40, 37, 0, 267, 270, 291, *MESH_UPPER[::-1]]]
+        paint([upper], 0, random.uniform(0.2, 0.65), random.uniform(0.008, 0.025))
+        hollow = mesh[[181, 84, 17, 314, 405, 421, 200, 201]]
+        paint([hollow], 0, random.uniform(0, 0.4), random.uniform(0.02, 0.05))
     hair = np.median(image) * random.choice([0.15, 0.3, 0.5, 0.7, 1.3], p=[0.3, 0.3, 0.2, 0.1, 0.1])
     bearded = random.random() < 0.35
     if bearded and random.random() < 0.85:
@@ -76,3 +82,63 @@ def disguised(image, mesh, random):
             glare = mesh[eye] + eyes * (random.normal(0, 0.13, 2) + random.normal(0, 0.06, (4, 2)))
             paint([glare], 255, random.uniform(0.3, 0.9), 0.015)
     return level.clip(0, 255).astype(np.uint8)
+
+
+def reshaped(image, mesh, random):
+    """Purses the lips or drops the jaw. The gap is painted with darkness, teeth and tongue.
+
+    The London photos have only shut mouths and smiles; this lends their faces to speech.
+    """
+    rows, columns = image.shape
+    y, x = np.mgrid[:rows, :columns].astype(np.float32)
+    mesh, middle = mesh.copy(), mesh[[13, 14]].mean(0)
+    half = abs(mesh[308, 0] - mesh[78, 0]) / 2
+    purse = random.uniform(-0.05, 0.28) * (random.random() < 0.5)
+
+    def pursed(x, y):
+        near = np.exp(-(((y - middle[1]) / half) ** 2) / 1.5 - ((x - middle[0]) / half) ** 2 / 8)
+        return purse * near * (x - middle[0])
+
+    source = x + pursed(x + pursed(x, y), y)
+    image = cv2.remap(image, source.astype("f4"), y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    mesh[:, 0] -= pursed(*mesh.T)
+    if random.random() < 0.35:
+        return image, mesh
+    half = abs(mesh[308, 0] - mesh[78, 0]) / 2
+    upper, lower = (mesh[lip][mesh[lip, 0].argsort()] for lip in (MESH_UPPER, MESH_LOWER))
+    seam = np.interp(x, *lower.T) - 0.3 * (np.interp(x, *lower.T) - np.interp(x, *upper.T))
+    drop, flat = half * random.uniform(0.05, 0.85) ** 1.3, random.uniform(0.6, 1.2)
+    across = (x - mesh[[78, 308], 0].mean()) / half
+    gap = drop * np.clip(1 - across**2, 0, 1) ** flat
+    rest = (drop * np.exp(-(across**2) / 5) - gap).clip(0)  # the cheeks stretch instead
+    lift = random.uniform(0, 0.3)
+    follow = rest * (0.5 + 0.5 * np.tanh((y - seam - drop / 2) / (0.4 * half + drop / 2)))
+    follow = 0.5 * follow * (1 + np.tanh((y - seam - drop) / half).clip(0))
+    depth = y - follow + lift * gap * np.exp(-(((y - seam) / half) ** 2)) - seam
+    shifted = seam + np.where(depth > 0, (depth - gap).clip(0), depth)
+    face = cv2.remap(image, x, shifted.astype("f4"), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    skin = np.median(image)
+    inside = skin * random.uniform(0.1, 0.6) + 0 * x
+    inside += (
+        skin
+        * random.uniform(0, 0.45)
+        * (depth / (gap + 1e-3)).clip(0, 1) ** 2
+        * np.exp(-2 * across**2)
+    )
+    tooth = skin * random.uniform(0.7, 1.4) * np.exp(-(across**2) * random.uniform(0.8, 2.5))
+    tooth *= 1 - 0.3 * np.cos(across * random.uniform(8, 12)) ** 8
+    shown = half * random.uniform(-0.15, 0.3, 2) * (1, 0.6)
+    inside = np.where(
+        (depth < shown[0]) & (depth > 0.7) | (gap - depth < shown[1]) & (gap - depth > 0.7),
+        tooth,
+        inside,
+    )
+    cover = np.minimum(depth + 0.5, gap - depth + 0.5).clip(0, 1) * gap.clip(0, 1)
+    result = face + cover * (cv2.GaussianBlur(inside, (0, 0), half / 30) - face)
+    column = mesh[:, 0].round().astype(int).clip(0, columns - 1)
+    below = mesh[:, 1] > seam[0, column]
+    below[MESH_LOWER], below[MESH_UPPER] = True, False
+    at = mesh[:, 1].round().astype(int).clip(0, rows - 1), column
+    near = np.exp(-(((mesh[:, 1] - seam[at]) / half) ** 2))
+    mesh[:, 1] += gap[at] * (below - lift * near) + follow[at]
+    return result.clip(0, 255).astype(np.uint8), mesh

@@ -27,7 +27,7 @@ def locate(front_end, files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("front_ends", nargs="*", default=["find-mouth", "face-mesh"])
+    parser.add_argument("front_ends", nargs="*", default=["find-mouth", "track-mouth", "face-mesh"])
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     part = slice(380) if options.tuning else slice(380, None)

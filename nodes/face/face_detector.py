@@ -16,6 +16,7 @@ from lipflow.nodes.geometry import box_placement, cut, placement, to_picture
 from lipflow.nodes.kinds import BOX, VIDEO
 
 _WINDOW = 20  # the cascade's own size, in pixels
+_SOUGHT = 30  # pixels across the smallest face of a band, once the picture is scaled
 _BORDER = 10  # pixels added around the picture, for faces that its edge cuts
 _cascades = threading.local()  # a cascade keeps scratch space, so threads cannot share one
 
@@ -25,8 +26,8 @@ def _search(
     place: np.ndarray,
     smallest: int,
     largest: int,
-    step: float = 1.15,
-    neighbours: int = 3,
+    step: float,
+    neighbours: int,
 ) -> np.ndarray:
     """(n, 4) boxes in the picture, largest first, of the faces in an image cut from it."""
     if not hasattr(_cascades, "face"):
@@ -41,17 +42,31 @@ def _search(
     return np.hstack([centres - (sides - 1) / 2, sides])[np.argsort(-sides[:, 0], kind="stable")]
 
 
-def search_bands(picture: np.ndarray, smallest: float, roll: float = 0.0) -> Iterator[np.ndarray]:
-    """The boxes in each band of sizes, from large faces, which are quick to find, to small."""
+def searches(
+    picture: np.ndarray, smallest: float, neighbours: int = 3
+) -> Iterator[tuple[float, np.ndarray]]:
+    """A roll and the boxes found at it, for one band of sizes after another.
+
+    Large upright faces, which are quick to find, come first. Rolled ones are sought only if large.
+    """
+    if np.ptp(picture[::8, ::8]) < 4:
+        return
     rows, columns = picture.shape
-    side, least = min(rows, columns) / 3.5, max(_WINDOW * 1.2, smallest * min(rows, columns))
-    while side * 2 > least:
-        scale = max(side, least) / (1.5 * _WINDOW)
+    least = max(_WINDOW * 1.2, smallest * min(rows, columns))
+    sides = [side for n in range(6) if 2 * (side := min(rows, columns) / 3.5 / 2**n) > least] or [
+        least
+    ]
+    bands = [(0.0, side) for side in sides]
+    bands[2:2] = [(0.4, sides[0]), (-0.4, sides[0])]
+    for roll, side in bands:
+        scale = max(side, least) / _SOUGHT
         size = (round(columns / scale) + 2 * _BORDER, round(rows / scale) + 2 * _BORDER)
         centre = complex(columns - 1, rows - 1) / 2
         place = placement(scale * np.exp(1j * roll), centre, complex(size[0] - 1, size[1] - 1) / 2)
-        yield _search(cut(picture, place, size), place, 30, 110)
-        side /= 2
+        yield (
+            roll,
+            _search(cut(picture, place, size), place, _SOUGHT, 4 * _SOUGHT, 1.15, neighbours),
+        )
 
 
 def detect_near(picture: np.ndarray, box: np.ndarray) -> np.ndarray | None:
@@ -62,14 +77,11 @@ def detect_near(picture: np.ndarray, box: np.ndarray) -> np.ndarray | None:
 
 
 def detect(picture: np.ndarray, smallest: float) -> np.ndarray | None:
-    """The largest face's box. Upright heads are tried first, then rolled ones."""
-    if np.ptp(picture[::8, ::8]) < 4:
-        return None
-    for roll in (0.0, 0.35, -0.35):
-        for boxes in search_bands(picture, smallest if roll == 0 else max(smallest, 0.2), roll):
-            if len(boxes):
-                finer = detect_near(picture, boxes[0])
-                return boxes[0] if finer is None else finer
+    """The largest face's box."""
+    for _, boxes in searches(picture, smallest):
+        if len(boxes):
+            finer = detect_near(picture, boxes[0])
+            return boxes[0] if finer is None else finer
     return None
 
 

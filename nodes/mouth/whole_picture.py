@@ -11,9 +11,11 @@ from lipflow.nodes.geometry import placement
 from lipflow.nodes.kinds import PLACEMENT, VIDEO
 from lipflow.nodes.mouth.mouth_cropper import SPAN
 
+_MARGIN = 1.15  # such clips are cut tighter than our own crops
+
 
 class WholePicture(Node):
-    """Anchors the mouth crop in the middle of the picture, so that it spans the width."""
+    """Anchors the mouth crop in the middle of the picture, a little wider than the picture."""
 
     inputs = {"video": VIDEO}
     outputs = {"anchor": PLACEMENT}
@@ -21,4 +23,4 @@ class WholePicture(Node):
     def process(self, video: Block) -> Block:
         sizes = np.zeros(len(video), complex)
         sizes[video.valid] = [complex(*p.shape[::-1]) for p in video.values[video.valid]]
-        return video.with_values(placement(sizes.real / SPAN, (sizes - 1 - 1j) / 2))
+        return video.with_values(placement(_MARGIN * sizes.real / SPAN, (sizes - 1 - 1j) / 2))

@@ -49,7 +49,7 @@ class MultistreamHmm(Node):
     state_length: float = param(0.03, "Seconds of a word for each of its states.", 0.005, 1)
     passes: int = param(3, "Re-estimations after each split of the mixtures.", 1, 100)
     floor: float = param(0.01, "The least variance, as a share of the stream's.", 1e-6, 1)
-    smoothing: float = param(20.0, "Frames' worth of pull towards the pooled variance.", 0, 1e6)
+    smoothing: float = param(8.0, "Frames' worth of pull towards the pooled variance.", 0, 1e6)
     split_at: float = param(40.0, "Frames that a Gaussian needs before it is split.", 2, 1e9)
 
     def describe(self, **streams: Stream) -> None:

@@ -1,7 +1,9 @@
 """What the decoder gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,14 @@ class Word:
 @dataclass(frozen=True)
 class Sentence:
     words: tuple[Word, ...]
+    final: bool = True  # False while it is still being said
+    evidence: np.ndarray | None = field(default=None, compare=False, repr=False)  # a row a word
 
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
 
     def as_json(self) -> dict[str, Any]:
-        return {"text": self.text, "words": [word.as_json() for word in self.words]}
+        return {"text": self.text, "words": [word.as_json() for word in self.words]} | (
+            {} if self.final else {"partial": True}
+        )

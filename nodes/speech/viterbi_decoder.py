@@ -3,6 +3,7 @@
 words: {use: viterbi-decoder, in: scores}
 """
 
+from itertools import pairwise
 from math import inf
 
 import numpy as np
@@ -12,6 +13,7 @@ from lipflow.flow.parameters import param
 from lipflow.flow.stream import Block, Stream, concatenate, objects
 from lipflow.nodes.corpus import Corpus
 from lipflow.nodes.kinds import SCORES, VIDEO_RATE, WORDS
+from lipflow.nodes.perceptron import log_softmax
 from lipflow.nodes.speech.forward_backward import occupancy
 from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.lexicon import SILENCE_STATES, Lexicon
@@ -39,6 +41,9 @@ class ViterbiDecoder(Node):
     patience: float = param(1.5, "Seconds of silence that end any other.", 0.05)
     longest: float = param(60.0, "Seconds after which a sentence is ended anyway.", 5, 600)
     sharpness: float = param(0.03, "Scales the scores when confidence is worked out.", 0.001, 1)
+    partial: float = param(
+        0.0, "Seconds between guesses at an unfinished sentence; 0 for none.", 0, 60
+    )
 
     def describe(self, scores: Stream) -> Stream:
         self.rate = scores.rate or VIDEO_RATE
@@ -67,11 +72,14 @@ class ViterbiDecoder(Node):
         self.frames = 0
 
     def process(self, scores: Block) -> Block:
-        pending, until = self._filled(scores), scores.until
+        pending, until = self.filled(scores), scores.until
         times, sentences = [], []
         idle, longest = round(_IDLE * self.rate), round(self.longest * self.rate)
+        guess = max(1, round(self.partial * self.rate)) if self.partial else idle
         while len(pending):
-            part = pending[: min(idle - self.frames % idle, longest - self.frames)]
+            part = pending[
+                : min(period - self.frames % period for period in (idle, longest, guess))
+            ]
             rest = self.search.advance(part.values, part.times, self.pauses)
             part = part[:rest]
             self.heard.append(part)
@@ -84,13 +92,20 @@ class ViterbiDecoder(Node):
                 recent = concatenate(self.heard)[-round(_REPLAYED * self.rate) :]
                 pending = concatenate([recent, pending])
                 self.begin()
+            elif self.partial and self.frames % guess == 0 and self.search.has_spoken:
+                times.append(part.times[-1])
+                sentences.append(
+                    self._sentence(concatenate(self.heard), self.search.path(whole=False), False)
+                )
         self.last = scores.times[-1]
-        return _spoken(times, sentences, min(until, self.last + 1 / self.rate))
+        return self._spoken(times, sentences, min(until, self.last + 1 / self.rate))
 
     def finish(self) -> Block | None:
-        return _spoken([self.last + 1 / self.rate], [self._decide()], inf) if self.heard else None
+        return (
+            self._spoken([self.last + 1 / self.rate], [self._decide()], inf) if self.heard else None
+        )
 
-    def _filled(self, scores: Block) -> Block:
+    def filled(self, scores: Block) -> Block:
         """Where no stream has anything, silence is a little more likely than speech."""
         if scores.valid.all() and scores.values.shape[1] == len(self.lexicon):
             return scores.with_values(np.ascontiguousarray(scores.values, np.float32))
@@ -104,24 +119,67 @@ class ViterbiDecoder(Node):
         heard = concatenate(self.heard)
         path = self.search.path() or best_path(self.network, heard.values)
         self.begin()
-        return Sentence(() if path is None else self._words(heard, *path))
+        return self._sentence(heard, path, True)
 
-    def _words(self, heard: Block, positions: np.ndarray, entries: np.ndarray) -> tuple[Word, ...]:
+    def _sentence(
+        self, heard: Block, path: tuple[np.ndarray, np.ndarray] | None, final: bool
+    ) -> Sentence:
         spoken = self.network.words[self.chains]
-        if not spoken[positions].any():
-            return ()
-        posteriors = occupancy(self.network, heard.values * self.sharpness)[0]
+        if path is None or not spoken[path[0]].any():
+            return Sentence((), final)
+        positions, entries = path
+        spans = [
+            (spoken[positions[a]], slice(a, b))
+            for a, b in pairwise([*entries, len(heard)])
+            if spoken[positions[a]]
+        ]
         edges = np.append(heard.times, heard.times[-1] + 1 / self.rate).tolist()
+        posteriors = occupancy(self.network, heard.values * self.sharpness)[0] if final else None
         words = []
-        for first, stop in zip(entries, [*entries[1:], len(positions)]):
-            if number := spoken[positions[first]]:
-                # Wessel's measure: the word's posterior at the frame where it is highest.
-                confidence = posteriors[first:stop, spoken == number].sum(1).max()
-                name = self.lexicon.words[number]
-                words.append(Word(name, edges[first], edges[stop], min(1.0, float(confidence))))
-        return tuple(words)
+        for number, span in spans:
+            # Wessel's measure: the word's posterior at the frame where it is highest.
+            sure = (
+                0.0
+                if posteriors is None
+                else float(posteriors[span, spoken == number].sum(1).max())
+            )
+            words.append(
+                Word(
+                    self.lexicon.words[number], edges[span.start], edges[span.stop], min(1.0, sure)
+                )
+            )
+        return Sentence(
+            tuple(words), final, self._evidence(heard, positions, spans) if final else None
+        )
 
+    def _evidence(
+        self, heard: Block, positions: np.ndarray, spans: list[tuple[int, slice]]
+    ) -> np.ndarray:
+        """For each word, measures of how well its stretch of the path fitted."""
+        scores = log_softmax(heard.values)
+        own = scores[np.arange(len(scores)), self.network.states[positions]]
+        shortfall, over_silence = own - scores.max(1), (own - scores[:, 0]).clip(-8, 8)
+        pauses = self.network.words[self.chains[positions]] == 0
+        unexplained = shortfall[pauses].sum() / np.count_nonzero(~pauses)
+        rows = []
+        for number, span in spans:
+            usual = (1 / (1 - self.lexicon.stay[self.lexicon.owners == number])).sum()
+            hurried = np.mean(np.bincount(positions[span] - positions[span.start]) == 1)
+            stretch = abs(np.log((span.stop - span.start) / usual))
+            fit = [np.log1p(-measure[span].mean()) for measure in (own, shortfall)]
+            rows.append(
+                [
+                    -fit[0],
+                    -fit[1],
+                    over_silence[span].mean(),
+                    -stretch,
+                    -hurried,
+                    -np.log1p(-unexplained),
+                ]
+            )
+        return np.array(rows)
 
-def _spoken(times: list[float], sentences: list[Sentence], until: float) -> Block:
-    said = np.array([bool(sentence.words) for sentence in sentences], bool)
-    return Block(np.array(times, float), objects(sentences), said, until)[said]
+    def _spoken(self, times: list[float], sentences: list[Sentence], until: float) -> Block:
+        """Once guesses are given, an empty sentence must be too: it takes them back."""
+        said = np.array([bool(sentence.words or self.partial) for sentence in sentences], bool)
+        return Block(np.array(times, float), objects(sentences), said, until)[said]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lipflow import Clip, LipflowError
-from lipflow.encoding import sound_frame, write_clip, write_video
+from lipflow.encoding import sound_frame, video_file, write_clip
 from lipflow.feeding import run_clip
 from lipflow.flow.wiring import Port
 from lipflow.model import open_graph
@@ -30,7 +30,9 @@ def looks_like(picture, expected):
 
 def test_times_come_from_the_container(tmp_path):
     times = [0, 0.04, 0.2, 0.23, 0.9]
-    write_video(tmp_path / "a.mkv", [(time, CARD) for time in times], [sound_frame(TONE, 0.5)])
+    with video_file(tmp_path / "a.mkv", [sound_frame(TONE, 0.5)]) as file:
+        for time in times:
+            file.add(time, CARD)
     video, audio = read(tmp_path / "a.mkv")
     np.testing.assert_allclose(video.times - video.times[0], times, atol=2e-3)
     assert audio.times[(abs(audio.values) > 0.2).argmax()] - video.times[0] == pytest.approx(

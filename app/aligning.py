@@ -1,0 +1,117 @@
+"""Gives a corpus its state labels, for the nodes that learn from them."""
+
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from lipflow.fitting import fit_nodes
+from lipflow.flow.errors import LipflowError
+from lipflow.flow.stream import Block, Stream
+from lipflow.flow.wiring import Port
+from lipflow.model import Model, open_graph
+from lipflow.nodes.corpus import Utterance
+from lipflow.nodes.kinds import IMAGE, SOUND
+from lipflow.nodes.speech.grammar import Grammar
+from lipflow.nodes.speech.network import build_network
+from lipflow.nodes.speech.search import best_path
+from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder
+from lipflow.progress import note
+from lipflow.recorded_corpus import RecordedCorpus
+from lipflow.recording import Recording, recorded_ports
+
+
+def bootstrap(corpus: RecordedCorpus) -> None:
+    """Align by a plain HMM on the recorded sound and mouth images."""
+    model = corpus.view.model
+    kinds = {model.streams[port].kind: port for port in reversed(recorded_ports(model))}
+    if not kinds.keys() & {SOUND, IMAGE}:
+        raise LipflowError(
+            "states are found from sound or mouth images, and this graph has neither"
+        )
+    plain = open_graph("hough-dct", {"words.mixtures": 4, "words.passes": 2, "aligned.delay": 0.0})
+    types = {port: plain.streams[port] for port in recorded_ports(plain)}
+    ours = {port: kinds.get(stream.kind) for port, stream in types.items()}
+    inner = copy(corpus)
+    inner.recordings = corpus.recordings.map(_rewired, ours, types)
+    fit_nodes(plain, inner, "fit", shown=False)
+    assert inner.lexicon
+    corpus.adopt(inner.lexicon, inner.recordings.map(_alignments))
+    check_aligned(corpus, quiet=True)
+
+
+def _rewired(
+    recordings: list[Recording], ours: dict[Port, Port | None], types: dict[Port, Stream]
+) -> list[Recording]:
+    def streams(recording: Recording) -> dict[Port, Block]:
+        blocks = {
+            p: recording.streams[own] if own else types[p].absent() for p, own in ours.items()
+        }
+        return {port: _resized(block, types[port]) for port, block in blocks.items()}
+
+    return [replace(recording, types=types, streams=streams(recording)) for recording in recordings]
+
+
+def _resized(block: Block, stream: Stream) -> Block:
+    if block.values.shape[1:] == stream.shape or not len(block):
+        return block
+    return block.with_values(
+        np.array([cv2.resize(image, stream.shape[::-1]) for image in block.values])
+    )
+
+
+def _alignments(recordings: list[Recording]) -> dict[int, Block | None]:
+    return {number: recording.alignment for number, recording in enumerate(recordings)}
+
+
+def align_with(model: Model, corpus: RecordedCorpus) -> None:
+    """Align by a trained model's own scores."""
+    for step in model.steps.values():
+        if isinstance(decoder := step.node, ViterbiDecoder):
+            if unknown := {w for words in corpus.transcripts for w in words} - {
+                *decoder.lexicon.words
+            }:
+                raise LipflowError(
+                    f"the model lacks {_some(sorted(unknown))}; train a new one for new words"
+                )
+            corpus.show(model, step.wires, lambda *_: None)
+            corpus.adopt(decoder.lexicon, corpus.map(_forced, decoder))
+            return
+    raise LipflowError("only a model that gives words can be adapted")
+
+
+def _forced(utterances: list[Utterance], decoder: ViterbiDecoder) -> dict[int, Block]:
+    alignments = {}
+    for number, utterance in enumerate(utterances):
+        network, scores = (
+            build_network(Grammar.of(utterance.words), decoder.lexicon),
+            utterance.inputs["scores"],
+        )
+        if scores.valid.any() and (path := best_path(network, decoder.filled(scores).values)):
+            alignments[number] = scores.with_values(network.states[path[0]])
+    return alignments
+
+
+def _statuses(recordings: list[Recording]) -> list[tuple[str, tuple[str, ...], bool]]:
+    return [(r.name, r.words, r.alignment is not None) for r in recordings]
+
+
+def check_aligned(corpus: RecordedCorpus, quiet: bool = False) -> None:
+    """A few unusable clips are left out. A word with no usable clip would be guessed at random."""
+    if corpus.lexicon is None:
+        return
+    clips = corpus.recordings.total(_statuses)
+    failed = sorted(name for name, _, aligned in clips if not aligned)
+    learnt = {word for _, words, aligned in clips if aligned for word in words}
+    cause = "show no face or sound, or do not fit their text"
+    if lost := corpus.grammar.words - learnt:
+        raise LipflowError(f"cannot learn {_some(sorted(lost))}: all of their clips {cause}")
+    if failed and not quiet:
+        note(f"left out {len(failed)} clips that {cause}: {_some(failed)}")
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:8]) + (", ..." if len(listed) > 8 else "")

@@ -1,0 +1,132 @@
+"""Moves points onto what they mark, by learnt steps (Xiong and De la Torre's supervised descent).
+
+Each step is a linear function of the edges sampled around the points, so it can learn that an edge
+may be bright on either side, and that points move together.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lipflow.flow.kernel import kernel
+from lipflow.nodes.imaging import blurred
+
+CHANNELS = 8
+
+
+@kernel
+def edge_channels(image: np.ndarray) -> np.ndarray:
+    """(rows / 2, columns / 2, CHANNELS): edges in six directions, darkness and brightness.
+
+    `image` is float32, with zero mean and unit variance.
+    """
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    lines = np.zeros((CHANNELS, 2 * columns), np.float32)
+    pooled = np.zeros((CHANNELS, rows, columns), np.float32)
+    zero, half, sine = np.float32(0), np.float32(0.5), np.float32(0.866)
+    for y in range(2 * rows):
+        above, level, below = image[max(y - 1, 0)], image[y], image[min(y + 1, 2 * rows - 1)]
+        for x in range(2 * columns - 2):
+            across, down = level[x + 2] - level[x], below[x + 1] - above[x + 1]
+            gain = np.float32(1) / np.sqrt(np.sqrt(across * across + down * down) + np.float32(0.1))
+            lines[0, x + 1] = down * gain
+            lines[1, x + 1] = (half * down + sine * across) * gain
+            lines[2, x + 1] = (half * down - sine * across) * gain
+            lines[3, x + 1] = level[x + 1] * np.float32(0.3)
+        for pair in range(CHANNELS // 2):
+            line, plus, minus = lines[pair], pooled[2 * pair, y // 2], pooled[2 * pair + 1, y // 2]
+            for x in range(columns):
+                plus[x] += max(line[2 * x], zero) + max(line[2 * x + 1], zero)
+                minus[x] += max(-line[2 * x], zero) + max(-line[2 * x + 1], zero)
+    channels = np.empty((rows, columns, CHANNELS), np.float32)
+    for channel in range(CHANNELS):
+        smooth = blurred(pooled[channel], 0.8)
+        for y in range(rows):
+            for x in range(columns):
+                channels[y, x, channel] = smooth[y, x]
+    return channels
+
+
+@kernel
+def sample_edges(channels: np.ndarray, points: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The channels at (points, samples, 2) offsets, of unit length for each point, and then a 1."""
+    size = offsets.shape[1] * CHANNELS
+    features = np.ones(len(points) * size + 1, np.float32)
+    for point in range(len(points)):
+        own = features[point * size : (point + 1) * size]
+        for sample in range(offsets.shape[1]):
+            x = (points[point, 0] + offsets[point, sample, 0] - 0.5) / 2
+            y = (points[point, 1] + offsets[point, sample, 1] - 0.5) / 2
+            x = min(x, channels.shape[1] - 1.001) if x > 0 else 0.0
+            y = min(y, channels.shape[0] - 1.001) if y > 0 else 0.0
+            left, top = np.uint64(x), np.uint64(y)
+            right, bottom = left + np.uint64(1), top + np.uint64(1)
+            across, down = np.float32(x - left), np.float32(y - top)
+            for c in range(CHANNELS):
+                a, b = channels[top, left, c], channels[bottom, left, c]
+                a += across * (channels[top, right, c] - a)
+                b += across * (channels[bottom, right, c] - b)
+                own[np.uint64(sample * CHANNELS + c)] = a + down * (b - a)
+        squares = np.float32(0.5)
+        for index in range(size):
+            squares += own[index] * own[index]
+        gain = np.float32(1) / np.sqrt(squares)
+        for index in range(size):
+            own[index] *= gain
+    return features
+
+
+@kernel
+def descend(
+    channels: np.ndarray, start: np.ndarray, offsets: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """The points after (stages, 2 × points, features) steps. Each stage has its own offsets."""
+    points = start.copy()
+    for stage in range(len(steps)):
+        features = sample_edges(channels, points, offsets[stage])
+        for row in range(2 * len(points)):
+            weights, move = steps[stage, row], np.float32(0)
+            for index in range(len(features)):
+                move += weights[index] * features[index]
+            points[row // 2, row % 2] += move
+    return points
+
+
+def ridge(features: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """(outputs, features) least-squares weights. The last feature is a constant, and is free."""
+    gram = (features.T @ features).astype(float)
+    gram[np.diag_indices(len(gram))] += np.append(np.full(len(gram) - 1, penalty), 1e-3)
+    return np.linalg.solve(gram, features.T @ targets.astype(np.float32)).T.astype(np.float32)
+
+
+def learn_steps(
+    channels: Sequence[np.ndarray],
+    starts: np.ndarray,
+    targets: np.ndarray,
+    offsets: np.ndarray,
+    groups: np.ndarray,
+    penalty: float,
+    seed: int = 0,
+) -> np.ndarray:
+    """(groups, stages, ...) steps that take each image's start to its target.
+
+    Each group of images gets its own, drawn towards those that suit them all.
+    """
+    random, points, stages = np.random.default_rng(seed), starts.astype(float), []
+    for stage in offsets:
+        features = np.array([sample_edges(c, p, stage) for c, p in zip(channels, points)])
+        wanted = (targets - points).reshape(len(points), -1)
+        shared = ridge(features, wanted, penalty)
+        wanted -= features @ shared.T
+        own = [shared] * (groups.max() + 1)
+        for group in np.unique(groups) if len(own) > 1 else ():
+            members = groups == group
+            extra = ridge(features[members], wanted[members], penalty)
+            wanted[members] -= features[members] @ extra.T
+            own[group] = shared + extra
+        stages.append(own)
+        # Strangers are fitted worse than these images, so the next stage practises on more error.
+        points = targets - wanted.reshape(targets.shape) * random.uniform(
+            1, 1.8, (len(points), 1, 1)
+        )
+    return np.array(stages).swapaxes(0, 1).copy()

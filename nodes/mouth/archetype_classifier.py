@@ -1,0 +1,112 @@
+"""Picks the template for each mouth image, and where to start it.
+
+archetype: {use: archetype-classifier, in: mouth.image, count: 6}
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lipflow.flow.errors import LipflowError
+from lipflow.flow.node import Arrays, Node
+from lipflow.flow.parameters import param
+from lipflow.flow.stream import Block, Stream, objects
+from lipflow.nodes import PRETRAINED
+from lipflow.nodes.arrays import read_arrays
+from lipflow.nodes.corpus import Corpus, Utterance
+from lipflow.nodes.kinds import IMAGE, MATCH
+from lipflow.nodes.mouth.archetypes import SIDE, classify, focused, pyramid, relit
+from lipflow.nodes.mouth.template import Template, from_arrays, to_arrays
+from lipflow.nodes.mouth.template_file import MOST_TEMPLATES, read_templates
+from lipflow.nodes.mouth.template_fitter import TemplateFitter
+from lipflow.nodes.mouth.template_learning import learn_templates
+from lipflow.nodes.perceptron import logits, read_layers
+
+_MOST_FRAMES = 12_000  # that a set is learnt from
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    number: int
+    shift: tuple[float, float]  # of the archetype, in x and y
+    mismatch: float
+    template: Template
+
+    def as_json(self) -> dict[str, Any]:
+        return {"class": self.number, "shift": self.shift, "mismatch": self.mismatch}
+
+
+@cache
+def _shipped(name: str) -> Arrays:
+    return read_arrays(PRETRAINED / f"{name}.npz")
+
+
+class ArchetypeClassifier(Node):
+    """Finds the archetype and shift that differ least from the image.
+
+    An image that shows no mouth, such as a covered one, is invalid. Untrained, it has the shipped
+    set of six. `train` learns a set from the user's clips, on contours that the shipped one finds.
+    """
+
+    inputs = {"image": IMAGE}
+    outputs = {"match": MATCH}
+
+    count: int = param(6, "Archetypes to learn; 2 gives open and closed.", 1, MOST_TEMPLATES)
+    templates: str = param("", "A YAML set, or 'shipped', to use as it is instead of learning one.")
+    reach: int = param(2, "Pixels searched each way at quarter size.", 0, 5)
+    finalists: int = param(2, "Archetypes tried at full size; twice as many at half.", 1, 64)
+
+    def describe(self, image: Stream) -> None:
+        if image.shape != (SIDE, SIDE):
+            raise ValueError(f"templates are made for images of {SIDE}×{SIDE}")
+
+    def pretrained(self) -> Arrays:
+        if self.templates in ("", "shipped"):
+            return _shipped("templates") | _shipped("mouth-or-not")
+        return to_arrays(read_templates(Path(self.templates))) | _shipped("mouth-or-not")
+
+    def fit(self, corpus: Corpus) -> Arrays:
+        if self.templates:
+            return self.pretrained()
+        frames = -(-_MOST_FRAMES // len(corpus.transcripts))
+        labelled = corpus.map(_labelled, frames).total()
+        if not labelled:
+            raise LipflowError(
+                "no clip shows a mouth; for clips of only a mouth, --set mouth.use=cropped-mouth"
+            )
+        images, contours = map(np.array, zip(*labelled[:: 1 + len(labelled) // (2 * _MOST_FRAMES)]))
+        return to_arrays(learn_templates(images, contours, self.count, self.reach)) | _shipped(
+            "mouth-or-not"
+        )
+
+    def load(self, learnt: Arrays) -> None:
+        self.learnt, self.set, self.judge = learnt, from_arrays(learnt), read_layers(learnt)
+        self.archetypes = pyramid(focused(np.stack([template.archetype for template in self.set])))
+
+    def process(self, image: Block) -> Block:
+        lit = np.array([relit(picture) for picture in image.values])
+        valid = image.valid & (
+            logits(self.judge, pyramid(lit)[-1].reshape(len(image), -1))[:, 0] > 0
+        )
+        kept = np.array([self.finalists, 2 * self.finalists, len(self.set)])
+        rows = classify(self.archetypes, pyramid(focused(lit)), self.reach, kept).tolist()
+        matches = [Match(int(k), (x, y), error, self.set[int(k)]) for k, x, y, error in rows]
+        return image.with_values(objects(matches), valid)
+
+
+def _labelled(utterances: list[Utterance], frames: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Some frames of each utterance, with the contours that the shipped set finds."""
+    teacher, fitter = ArchetypeClassifier(), TemplateFitter(follow=False)
+    teacher.load(teacher.pretrained())
+    fitter.begin()
+    random, labelled = np.random.default_rng(0), []
+    for utterance in utterances:
+        image = utterance.inputs["image"]
+        image = image[np.sort(random.permutation(np.flatnonzero(image.valid))[:frames])]
+        if len(image):
+            contour = fitter.process(image, teacher.process(image))
+            labelled += list(zip(image.values[contour.valid], contour.values[contour.valid]))
+    return labelled

@@ -1,0 +1,200 @@
+"""A deformable template of the oral cavity, its penalty, and gradient descent on that penalty.
+
+Points run from the left corner along the upper lip to the right corner, and back along the lower.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lipflow.flow.kernel import kernel
+from lipflow.flow.node import Arrays
+from lipflow.nodes.descent import CHANNELS
+from lipflow.nodes.mouth.archetypes import SIDE
+
+POINTS = 12
+STAGES, _SAMPLES = 3, 7
+_DEPTH = 1.5  # pixels to each side of a segment at which dark and light are compared
+_SHUT = 0.6  # pixels; lips nearer than this are touching
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    archetype: np.ndarray  # (SIDE, SIDE), relit
+    points: np.ndarray  # (n, 2) the default shape, on the archetype
+    corner: int  # the index of the right corner
+    springs: np.ndarray  # (m, 3): two points and a strength. Each rests at its default length.
+    profiles: np.ndarray  # learnt steps for `descend`; with no stages, edges are dark inside
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        """(n, 2) outward, for the segment from each default point to the next."""
+        along = np.roll(self.points, -1, axis=0) - self.points
+        return along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        return profile_offsets(len(self.points), self.corner)
+
+
+def profile_offsets(points: int, corner: int) -> np.ndarray:
+    """(STAGES, points, samples, 2): a line across each lip, and a cross at each corner."""
+    line = np.column_stack([np.zeros(_SAMPLES), np.arange(_SAMPLES) - _SAMPLES // 2])
+    cross = np.array([(-2.4, 0), (-1.2, 0), (0, 0), (1.2, 0), (2.4, 0), (0, -1.4), (0, 1.4)])
+    shapes = np.array([cross if point in (0, corner) else line for point in range(points)])
+    return np.array([4.0, 3.0, 2.2])[:, None, None, None] * shapes
+
+
+def no_profiles(points: int) -> np.ndarray:
+    return np.zeros((0, 2 * points, points * _SAMPLES * CHANNELS + 1), np.float32)
+
+
+def to_arrays(templates: list[Template]) -> Arrays:
+    halves = {"archetype", "profiles"}
+    return {
+        f"{number}.{name}": np.asarray(getattr(template, name), "f2" if name in halves else None)
+        for number, template in enumerate(templates)
+        for name in Template.__dataclass_fields__
+    }
+
+
+def from_arrays(arrays: Arrays) -> list[Template]:
+    templates = []
+    for number in range(sum(name.endswith(".points") for name in arrays)):
+        archetype, points, corner, springs, profiles = (
+            arrays[f"{number}.{name}"] for name in Template.__dataclass_fields__
+        )
+        if not (
+            archetype.shape == (SIDE, SIDE)
+            and points.shape[1:] == (2,)
+            and 1 < corner < len(points) - 1
+            and springs.shape[1:] == (3,)
+            and ((springs[:, :2] >= 0) & (springs[:, :2] < len(points))).all()
+            and profiles.shape[1:] == no_profiles(len(points)).shape[1:]
+            and len(profiles) <= STAGES
+        ):
+            raise ValueError(f"template {number} is not whole")
+        wide = archetype.astype("f4"), points.astype(float), int(corner), springs.astype(float)
+        templates.append(Template(*wide, profiles.astype("f4")))
+    return templates
+
+
+@kernel
+def _shade(image: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    """The bilinear value, and its slopes. Beyond the image it is flat."""
+    if not (0 <= x < SIDE - 1 and 0 <= y < SIDE - 1):
+        return 0.0, 0.0, 0.0
+    left, top = int(x), int(y)
+    across, down = x - left, y - top
+    upper, lower = (
+        image[top, left + 1] - image[top, left],
+        image[top + 1, left + 1] - image[top + 1, left],
+    )
+    above, below = image[top, left] + across * upper, image[top + 1, left] + across * lower
+    return above + down * (below - above), upper + down * (lower - upper), below - above
+
+
+@kernel
+def penalty(
+    points: np.ndarray,
+    image: np.ndarray,
+    rest: np.ndarray,
+    normals: np.ndarray,
+    springs: np.ndarray,
+    located: np.ndarray,
+    weights: tuple[float, float, float],
+    gradient: np.ndarray,
+) -> float:
+    """The template's energy; its gradient is written to `gradient`.
+
+    `weights` are those of its three terms: segments off a dark-inside edge, stretched springs,
+    and points away from where learnt profiles have `located` the edge.
+    """
+    edges, stiffness, pull = weights
+    total = 0.0
+    for point in range(len(points)):
+        for axis in range(2):
+            away = points[point, axis] - located[point, axis]
+            total += pull * away * away
+            gradient[point, axis] = 2 * pull * away
+    for first in range(len(points)):
+        second = (first + 1) % len(points)
+        for share in (0.25, 0.75):
+            x = points[first, 0] + share * (points[second, 0] - points[first, 0])
+            y = points[first, 1] + share * (points[second, 1] - points[first, 1])
+            for side in (-1.0, 1.0):
+                u, v = x + side * _DEPTH * normals[first, 0], y + side * _DEPTH * normals[first, 1]
+                value, across, down = _shade(image, u, v)
+                total -= edges * side * value
+                for end, part in ((first, 1 - share), (second, share)):
+                    gradient[end, 0] -= edges * side * part * across
+                    gradient[end, 1] -= edges * side * part * down
+    for spring in range(len(springs)):
+        first, second = int(springs[spring, 0]), int(springs[spring, 1])
+        for axis in range(2):  # by its vector, not its length, so that lips cannot swap for free
+            stretch = (
+                points[first, axis] - points[second, axis] - rest[first, axis] + rest[second, axis]
+            )
+            force = stiffness * springs[spring, 2] * stretch
+            total += force * stretch
+            gradient[first, axis] += 2 * force
+            gradient[second, axis] -= 2 * force
+    return total
+
+
+@kernel
+def settle(
+    starts: np.ndarray,
+    image: np.ndarray,
+    rest: np.ndarray,
+    normals: np.ndarray,
+    springs: np.ndarray,
+    weights: tuple[float, float, float],
+    iterations: int,
+) -> np.ndarray:
+    """Gradient descent from the best of the starts; the first is where the edge was located.
+
+    The step grows while it pays and is halved when it does not.
+    """
+    gradient, tried_gradient = np.zeros_like(rest), np.zeros_like(rest)
+    points, tried, energy, step = starts[0].copy(), np.zeros_like(rest), np.inf, 0.3
+    for turn in range(len(starts) + iterations):
+        for point in range(len(points)):
+            for axis in range(2):
+                moved = points[point, axis] - step * gradient[point, axis]
+                tried[point, axis] = starts[turn, point, axis] if turn < len(starts) else moved
+        after = penalty(tried, image, rest, normals, springs, starts[0], weights, tried_gradient)
+        if turn >= len(starts):
+            step *= 1.3 if after < energy else 0.5
+        if after < energy:
+            points, tried, gradient, tried_gradient = tried, points, tried_gradient, gradient
+            energy = after
+    return points
+
+
+@kernel
+def twelve_points(points: np.ndarray, corner: int) -> np.ndarray:
+    """Any contour as two corners and five evenly spaced points on each lip, which never cross."""
+    left = complex(points[0, 0], points[0, 1])
+    chord = complex(points[corner, 0], points[corner, 1]) - left + 1e-9
+    level = np.zeros((2, 7))
+    for lip in range(2):
+        before = 0j
+        for step in range(1, (len(points) - corner if lip else corner) + 1):
+            index = len(points) - step if lip else step
+            here = (complex(points[index, 0], points[index, 1]) - left) / chord
+            for place in range(1, 6):
+                if before.real < place / 6 <= here.real:
+                    share = (place / 6 - before.real) / (here.real - before.real)
+                    level[lip, place] = before.imag + share * (here.imag - before.imag)
+            before = here
+    result = np.empty((POINTS, 2))
+    for index in range(POINTS):
+        place = min(index, POINTS - index)
+        upper, lower = level[0, place], level[1, place]
+        if (lower - upper) * abs(chord) < _SHUT:
+            upper = lower = (upper + lower) / 2
+        at = left + chord * complex(place / 6, upper if index < 6 else lower)
+        result[index, 0], result[index, 1] = at.real, at.imag
+    return result

@@ -1,0 +1,74 @@
+"""Learns a template set from mouth images and their contours."""
+
+import cv2
+import numpy as np
+
+from lipflow.nodes.descent import edge_channels, learn_steps
+from lipflow.nodes.mouth.archetypes import LEVELS, SIDE, classify, focused, pyramid, relit
+from lipflow.nodes.mouth.template import POINTS, Template, profile_offsets
+
+_CORNER = POINTS // 2
+_PAIRS = np.array([
+    *((point, (point + 1) % POINTS) for point in range(POINTS)),
+    *((point, POINTS - point) for point in range(1, _CORNER)),
+    (0, _CORNER),
+])  # fmt: skip
+
+
+def learn_templates(
+    images: np.ndarray, contours: np.ndarray, count: int, reach: int = 2, penalty: float = 3.0
+) -> list[Template]:
+    """`count` templates, from closed to open, from (n, SIDE, SIDE) and (n, 12, 2)."""
+    lit = np.array([relit(image) for image in images])
+    clusters = _clusters(lit, contours, count)
+    # Each archetype is its cluster's mean, with every mouth first moved to the same place.
+    centres = contours.mean(1)
+    moves = centres.mean(0) - centres
+    archetypes = np.array([
+        np.mean([_moved(lit[n], moves[n]) for n in np.flatnonzero(clusters == k)], axis=0)
+        for k in range(clusters.max() + 1)
+    ])  # fmt: skip
+    archetypes = np.array([relit(archetype) for archetype in archetypes])
+    # A template serves the images that the classifier sends to it, rightly or not.
+    matches = classify(
+        pyramid(focused(archetypes)), pyramid(focused(lit)), reach, np.full(LEVELS, count)
+    )
+    classes, shifts = matches[:, 0].astype(int), matches[:, None, 1:3]
+    shapes = [(contours + moves[:, None])[clusters == k] for k in range(len(archetypes))]
+    defaults = np.array([shape.mean(0) for shape in shapes])
+    starts = defaults[classes] + shifts
+    channels, offsets = [edge_channels(image) for image in lit], profile_offsets(POINTS, _CORNER)
+    steps = learn_steps(channels, starts, contours, offsets, classes, penalty)
+    return [
+        Template(
+            archetypes[k], defaults[k], _CORNER, _springs(shapes[k]), steps[min(k, len(steps) - 1)]
+        )
+        for k in range(len(archetypes))
+    ]
+
+
+def _clusters(lit: np.ndarray, contours: np.ndarray, count: int) -> np.ndarray:
+    """By height, width and the cavity's shade. Whole images would cluster by whose they are."""
+    from sklearn.cluster import KMeans
+
+    heights = contours[:, 9, 1] - contours[:, 3, 1]
+    widths = contours[:, _CORNER, 0] - contours[:, 0, 0]
+    x, y = ((contours[:, 3] + contours[:, 9]) / 2).round().astype(int).clip(1, SIDE - 2).T
+    shades = np.mean([lit[np.arange(len(lit)), y + d, x] for d in (-1, 0, 1)], axis=0)
+    traits = np.column_stack(
+        [4 * np.sqrt(heights.clip(0)), 0.3 * widths, shades * (heights / 4).clip(0, 1)]
+    )
+    count = min(count, len(np.unique(traits, axis=0)))
+    means = KMeans(count, n_init=3, random_state=0).fit(traits)
+    return means.cluster_centers_[:, 0].argsort().argsort()[means.labels_]
+
+
+def _moved(image: np.ndarray, move: np.ndarray) -> np.ndarray:
+    shift = np.column_stack([np.eye(2), move])
+    return cv2.warpAffine(image, shift, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _springs(shapes: np.ndarray) -> np.ndarray:
+    """The less a spring stretches within the cluster, the stronger it is."""
+    stretch = (shapes[:, _PAIRS[:, 0]] - shapes[:, _PAIRS[:, 1]]).var(0).sum(1)
+    return np.column_stack([_PAIRS, 1 / (stretch + 0.5)])

@@ -1,0 +1,191 @@
+"""Fuses state scores, with weights that follow each stream's reliability from moment to moment.
+
+    fused: {use: stream-weigher, in: {audio: heard, lips: seen}}
+
+A stream is judged by what it says, never by a given SNR: how sure it is, whether it is sure of
+states that can follow one another under the grammar, and whether the others agree. A network that
+is shown a stranger is often sure, but seldom of anything that makes a sentence.
+"""
+
+import numpy as np
+
+from lipflow.flow.kernel import kernel
+from lipflow.flow.node import ANY_NAME, Arrays, Node
+from lipflow.flow.parameters import param
+from lipflow.flow.stream import Block, Stream
+from lipflow.nodes.corpus import Corpus, Utterance
+from lipflow.nodes.kinds import FEATURES, SCORES, VIDEO_RATE
+from lipflow.nodes.perceptron import log_softmax
+from lipflow.nodes.speech.forward_backward import forward_step
+from lipflow.nodes.speech.grammar import Grammar
+from lipflow.nodes.speech.lexicon import SILENCE_STATES, Lexicon
+from lipflow.nodes.speech.network import Network, build_network
+
+_CUES = 4  # sureness, coherence, agreement, speech
+_MEMORIES = (0.08, 0.6)  # seconds
+_PER_STREAM = _CUES * (1 + len(_MEMORIES))
+_TRIALS, _MOST_FRAMES = 600, 24_000
+
+
+@kernel
+def _coherence(
+    network: Network,
+    posteriors: np.ndarray,
+    valid: np.ndarray,
+    belief: np.ndarray,
+    nodes: np.ndarray,
+) -> np.ndarray:
+    """The log probability that each frame's state is one that the frames before it led to expect."""
+    result, after = np.zeros(len(valid), np.float32), np.empty_like(belief)
+    for frame in range(len(valid)):
+        if valid[frame]:
+            for position in range(len(belief)):
+                belief[position] += 1e-4 / len(belief)  # so that it can find its place again
+            result[frame] = np.log(
+                forward_step(network, belief, nodes, posteriors[frame], after) + 1e-9
+            )
+            belief[:] = after
+    return result
+
+
+@kernel
+def _remembered(
+    cues: np.ndarray, valid: np.ndarray, gains: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """(frames, _PER_STREAM): the cues, and their running means, which are kept in `means`."""
+    result = np.zeros((len(cues), _PER_STREAM), np.float32)
+    for frame in range(len(cues)):
+        for cue in range(_CUES if valid[frame] else 0):
+            result[frame, cue] = cues[frame, cue]
+            for memory in range(len(gains)):
+                means[memory, cue] += gains[memory] * (cues[frame, cue] - means[memory, cue])
+                result[frame, (memory + 1) * _CUES + cue] = means[memory, cue]
+    return result
+
+
+class StreamWeigher(Node):
+    """Adds up streams' scores, each times a weight that is learnt on held-out clips."""
+
+    inputs = {ANY_NAME: SCORES}
+    outputs = {"scores": SCORES, "weights": FEATURES}
+
+    adaptive: bool = param(True, "If false, each stream gets one fixed weight, also learnt.")
+
+    def describe(self, **streams: Stream) -> dict[str, Stream]:
+        self.count, rate = len(streams), next(iter(streams.values())).rate
+        self.gains = np.minimum(1, 1 / np.array(_MEMORIES) / (rate or VIDEO_RATE))
+        return {
+            "scores": Stream(SCORES, (), rate),
+            "weights": Stream(FEATURES, (self.count,), rate),
+        }
+
+    def load(self, learnt: Arrays) -> None:
+        self.learnt, self.lexicon = learnt, Lexicon.from_arrays(learnt)
+        self.gate = learnt["gate"].astype("f4").reshape(self.count * (_PER_STREAM + 1), self.count)
+        loop = Grammar(tuple((0, word, 0) for word in self.lexicon.words[1:]), (0,))
+        self.network = build_network(loop, self.lexicon)
+
+    def begin(self) -> None:
+        self.beliefs, self.nodes = (
+            np.zeros((self.count, len(self.network.states))),
+            np.ones((self.count, 1)),
+        )
+        self.means = np.zeros((self.count, len(_MEMORIES), _CUES))
+
+    def process(self, **streams: Block) -> dict[str, Block]:
+        scores, valid, cues = self.read(list(streams.values()))
+        weights = np.logaddexp(0, cues @ self.gate) * valid.T
+        fused = np.einsum("ts,stj->tj", weights, scores)
+        block = next(iter(streams.values()))
+        known = np.any(valid, axis=0)
+        return {
+            "scores": block.with_values(fused, known),
+            "weights": block.with_values(weights, known),
+        }
+
+    def read(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(streams, frames, states) log posteriors, (streams, frames) validity, and the cues."""
+        valid = np.array([block.valid for block in blocks])
+        scores = np.zeros((*valid.shape, len(self.lexicon)), np.float32)
+        posteriors = np.full_like(scores, 1 / len(self.lexicon))
+        for stream, block in enumerate(blocks):
+            if block.valid.any():
+                scores[stream] = np.maximum(log_softmax(block.values), -30) * block.valid[:, None]
+                posteriors[stream, block.valid] = np.exp(scores[stream, block.valid])
+        columns = []
+        for stream, own in enumerate(posteriors):
+            others = np.delete(posteriors, stream, 0).mean(0) if len(blocks) > 1 else own
+            sureness = np.log(np.einsum("tj,tj->t", own, own))
+            coherence = _coherence(
+                self.network, own, valid[stream], self.beliefs[stream], self.nodes[stream]
+            )
+            agreement = np.log(np.einsum("tj,tj->t", own, others) + 1e-5) + np.log(
+                len(self.lexicon)
+            )
+            speech = 4 * (1 - own[:, :SILENCE_STATES].sum(1))
+            cues = (
+                np.column_stack([sureness + 2, coherence + 2, agreement, speech]).astype("f4") / 2
+            )
+            columns += [
+                _remembered(cues, valid[stream], self.gains, self.means[stream]) * self.adaptive,
+                valid[stream],
+            ]
+        return scores, valid, np.column_stack(columns).astype("f4")
+
+    def fit(self, corpus: Corpus) -> Arrays:
+        """The gate under which the fused posteriors best predict the aligned states."""
+        from scipy.optimize import minimize
+
+        shape = (self.count * (_PER_STREAM + 1), self.count)
+        self.load(arrays := corpus.align().as_arrays() | {"gate": np.zeros(shape)})
+        pieces = [piece for shard in corpus.trials(_TRIALS, _examples, self) for piece in shard]
+        if not pieces:
+            return arrays
+        scores, valid, cues, states = (
+            np.concatenate(part)[:: 1 + sum(len(p[3]) for p in pieces) // _MOST_FRAMES]
+            for part in zip(*pieces)
+        )
+        scores, frames = scores.astype("f4"), np.arange(len(states))
+        owners = self.lexicon.owners
+        right = owners == owners[states][:, None]  # any state of the right word will do
+
+        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            drive = cues @ flat.reshape(shape).astype("f4")
+            weights = np.logaddexp(0, drive) * valid
+            posteriors = np.exp(
+                np.maximum(log_softmax(np.einsum("ts,tsj->tj", weights, scores)), -40)
+            )
+            hits = posteriors * right
+            share = hits.sum(1, keepdims=True)
+            slopes = (
+                np.einsum("tj,tsj->ts", posteriors - hits / share, scores)
+                * valid
+                * (0.5 + 0.5 * np.tanh(drive / 2))
+            )
+            gradient = (cues.T @ slopes).ravel() / len(frames) + 2e-3 * flat
+            return -np.log(share).mean(dtype=float) + 1e-3 * flat @ flat, gradient
+
+        best = minimize(
+            loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 40}
+        )
+        return arrays | {"gate": best.x.reshape(shape)}
+
+
+def _examples(utterances: list[Utterance], node: StreamWeigher) -> list[tuple[np.ndarray, ...]]:
+    pieces = []
+    for utterance in utterances:
+        states = utterance.states()
+        if (states >= 0).any():
+            node.begin()
+            scores, valid, cues = node.read(list(utterance.inputs.values()))
+            stride = np.where(states < SILENCE_STATES, 12, 4)
+            chosen = (states >= 0) & valid.any(0) & (np.arange(len(states)) % stride == 0)
+            pieces.append(
+                (
+                    scores.swapaxes(0, 1)[chosen].astype("f2"),
+                    valid.T[chosen],
+                    cues[chosen],
+                    states[chosen],
+                )
+            )
+    return pieces
