@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS ?= dev
 BIN := $(VENV)/bin
 # Strict mode links each file into one package tree, so it is repeated when a file comes or goes.
 FOLDERS := app flow graphs nodes $(filter-out %__pycache__/,$(wildcard nodes/*/))
@@ -33,5 +34,5 @@ $(VENV)/installed: pyproject.toml $(FOLDERS) | $(BIN)/pip
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml $(FOLDERS) | $(BIN)/pip
-	$(INSTALL) -e '.[dev]'
+	$(INSTALL) -e '.[$(EXTRAS)]'
 	touch $@ $(VENV)/installed

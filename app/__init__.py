@@ -13,6 +13,7 @@ _HOMES = {
     "cache": "clear_cache",
     "clips": "Clip",
     "demonstration": "demo",
+    "enrolment": "enroll",
     "evaluation": "evaluate",
     "flow.errors": "LipflowError",
     "flow.harness": "run_node",
@@ -20,7 +21,9 @@ _HOMES = {
     "flow.parameters": "param",
     "flow.stream": "Block Kind Stream",
     "flow.window": "Windowed",
+    "gathering": "manifest",
     "inspection": "check draw",
+    "listening": "devices live",
     "model": "Model",
     "nodes.corpus": "Corpus Utterance",
     "nodes.kinds": "BOX COLOUR CONTOUR EYES FEATURES IMAGE MATCH PLACEMENT POINT SCORES SOUND "

@@ -13,7 +13,7 @@ from lipflow.flow.stream import Block, Stream
 from lipflow.flow.wiring import Port
 from lipflow.model import Model, open_graph
 from lipflow.nodes.corpus import Utterance
-from lipflow.nodes.kinds import IMAGE, SOUND
+from lipflow.nodes.kinds import IMAGE, SAMPLE_RATE, SOUND
 from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.network import build_network
 from lipflow.nodes.speech.search import best_path
@@ -21,6 +21,20 @@ from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder
 from lipflow.progress import note
 from lipflow.recorded_corpus import RecordedCorpus
 from lipflow.recording import Recording, recorded_ports
+
+
+def without_room_noise(recordings: list[Recording]) -> list[Recording]:
+    """A silently mouthed clip's sound would misplace its words, and teach that noise is speech."""
+
+    def mouthed(recording: Recording) -> bool:
+        for sound in recording.sounds.values():
+            if len(sound) > SAMPLE_RATE and any(b.valid.any() for b in recording.sights.values()):
+                powers = sound.values[: len(sound) // 800 * 800].reshape(-1, 800).var(1)
+                loud, quiet = np.percentile(powers, [92, 10])
+                return bool(loud <= 4 * quiet)
+        return False
+
+    return [recording.only("lips") if mouthed(recording) else recording for recording in recordings]
 
 
 def bootstrap(corpus: RecordedCorpus) -> None:

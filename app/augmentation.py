@@ -8,6 +8,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
 from lipflow.flow.stream import Block
+from lipflow.flow.wiring import Port
 from lipflow.nodes.kinds import IMAGE, SAMPLE_RATE
 from lipflow.nodes.speech.lexicon import SILENCE_STATES
 from lipflow.noise import stretch, with_noise
@@ -71,7 +72,7 @@ def respoken(sound: Block, pace: float, random: Random) -> Block:
 
 def in_noise(sound: Block, noises: Sequence[np.ndarray], snr: float, random: Random) -> Block:
     """A quarter of the time, the noise starts or stops partway."""
-    noise = stretch(noises[random.integers(len(noises))], len(sound), random)
+    noise = stretch(noises[int(random.integers(len(noises)))], len(sound), random)
     if len(noise) > 400 and random.random() < 0.7:
         size = next_fast_len(len(noise), real=True)
         noise = irfft(rfft(noise, size) * _colouring(size // 2 + 1, random, 5), size)[: len(noise)]
@@ -178,7 +179,7 @@ class Augmenter:
         return replace(recording.with_streams(streams), alignment=alignment)
 
     def trial(self, recording: Recording, random: Random) -> Recording:
-        """For learning what to trust. A stream may be missing or useless, or the speech nonsense."""
+        """For learning what to trust. A stream may be useless, or the speech nonsense."""
         choice = random.random()
         if choice < 0.3:
             recording = self._nonsense(recording, random)
@@ -190,23 +191,25 @@ class Augmenter:
             return recording.with_streams(
                 {p: estranged(b, random) for p, b in sights.items() if heard}
             )
+        if choice > 0.9 and any(
+            block.valid.any() for block in recording.sights.values()
+        ):  # mouthed
+            return recording.with_streams(self._room(recording, random))
         return recording.only("audio" if choice < 0.4 else "lips" if choice < 0.55 else "both")
+
+    def _room(self, recording: Recording, random: Random) -> dict[Port, Block]:
+        """Noise in place of the voice."""
+        loud = {port: in_noise(b, self.noises, -60, random) for port, b in recording.sounds.items()}
+        gain = np.float32(10 ** random.uniform(-5, -3))
+        return {port: block.with_values(block.values * gain) for port, block in loud.items()}
 
     def _nonsense(self, recording: Recording, random: Random) -> Recording:
         choice = random.random()
         if choice < 0.4:
             streams = {port: _backwards(block) for port, block in recording.streams.items()}
         elif choice < 0.8:  # the talker's own syllables, in another order
-            times = np.concatenate(
-                [block.times[[0, -1]] for block in recording.streams.values() if len(block)]
-                or [[0]]
-            )
-            spoken = recording.alignment
-            times = (
-                times
-                if spoken is None
-                else np.append(spoken.times[spoken.values >= SILENCE_STATES], times.min())[:-1]
-            )
+            assert recording.alignment
+            times = recording.alignment.times[recording.alignment.values >= SILENCE_STATES]
             if len(times) < 2:
                 return recording
             cuts = np.linspace(
@@ -217,10 +220,7 @@ class Augmenter:
                 port: _jumbled(block, cuts, order) for port, block in recording.streams.items()
             }
         else:  # noise alone, and a face at rest
-            streams = {
-                p: in_noise(b, self.noises, -60, random) for p, b in recording.sounds.items()
-            }
-            streams = {p: b.with_values(b.values / 2000) for p, b in streams.items()}
+            streams = self._room(recording, random)
             streams |= {
                 p: b.with_values(b.values[np.arange(len(b)) * 0])
                 for p, b in recording.sights.items()

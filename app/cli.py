@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +12,26 @@ from typer import Argument, Option
 
 import lipflow
 from lipflow.flow.errors import LipflowError
+from lipflow.options import (
+    Cache,
+    CameraName,
+    Cluster,
+    Files,
+    Fps,
+    Grammar,
+    GraphName,
+    GraphOption,
+    Jobs,
+    Json,
+    MicrophoneName,
+    ModelFile,
+    Output,
+    Plugins,
+    Profile,
+    Sets,
+    Streams,
+    one_snr_each,
+)
 from lipflow.progress import note
 from lipflow.workers import ONE_THREAD
 
@@ -24,32 +43,6 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Streams(StrEnum):
-    audio = "audio"
-    lips = "lips"
-    both = "both"
-
-
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Videos, sound files or photos.")]
-GraphName = Annotated[
-    str, Argument(metavar="GRAPH", help="A shipped name, a YAML file or a model.")
-]
-GraphOption = Annotated[str, Option("--graph", help="A shipped name or a YAML file.")]
-ModelFile = Annotated[Path | None, Option("--model", help="By default, the shipped GRID model.")]
-Output = Annotated[Path, Option("-o", "--output", help="The model file to write.")]
-Grammar = Annotated[Path | None, Option(help="A JSGF file of the sentences allowed.")]
-Sets = Annotated[
-    list[str] | None, Option("--set", metavar="NODE.PARAM=VALUE", help="Change the graph.")
-]
-Plugins = Annotated[
-    list[Path] | None, Option("--plugin", help="A Python file that the model may run.")
-]
-Jobs = Annotated[int | None, Option(min=1, max=1024, help="Processes to use.")]
-Fps = Annotated[float, Option(min=1, max=1000, help="For a folder of numbered frames.")]
-Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
-Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
 
 
 @cli.command()
@@ -72,6 +65,8 @@ def train(
     plugins: Plugins = None,
     jobs: Jobs = None,
     cache: Cache = True,
+    cluster: Cluster = None,
+    profile: Profile = False,
 ) -> None:
     """Train a graph on clips and their transcripts."""
     lipflow.train(
@@ -84,7 +79,8 @@ def train(
         augment=augment,
         settings=settings or (),
         plugins=plugins or (),
-        jobs=jobs,
+        jobs=1 if profile else jobs,
+        cluster=cluster,
         cache=cache,
         progress=True,
     )
@@ -98,15 +94,32 @@ def recognize(
     streams: Annotated[Streams, Option(case_sensitive=False, help="What to use.")] = Streams.both,
     grammar: Grammar = None,
     as_json: Json = False,
+    export: Annotated[Path | None, Option(help="Write each file's words to this folder.")] = None,
+    formats: Annotated[
+        list[str] | None, Option("--format", help="srt (the default), vtt, ctm or textgrid.")
+    ] = None,
+    fps: Fps = 25.0,
     settings: Sets = None,
     plugins: Plugins = None,
     jobs: Jobs = 1,
+    cluster: Cluster = None,
+    profile: Profile = False,
 ) -> None:
     """Print the words said in each file."""
     failed = False
-    for result in lipflow.recognize(files, model, streams=streams.value, grammar=grammar,
-                                    settings=settings or (), plugins=plugins or (), jobs=jobs,
-                                    progress=True):  # fmt: skip
+    for result in lipflow.recognize(
+        [lipflow.Clip(file, fps=fps) for file in files],
+        model,
+        streams=streams.value,
+        grammar=grammar,
+        export=export,
+        formats=formats or (),
+        settings=settings or (),
+        plugins=plugins or (),
+        jobs=1 if profile else jobs,
+        cluster=cluster,
+        progress=True,
+    ):
         if as_json:
             _print_json(result.as_json())
         elif result.read:
@@ -121,11 +134,14 @@ def evaluate(
     models: Annotated[list[Path] | None, Option("--model", help="Repeat it to compare.")] = None,
     noise: Annotated[Path | None, Option(help="A sound file to add as noise.")] = None,
     snr: Annotated[list[float] | None, Option(metavar="DB...", help="By default 10 0 -10.")] = None,
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML page.")] = None,
     as_json: Json = False,
     settings: Sets = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
     cache: Cache = True,
+    cluster: Cluster = None,
+    profile: Profile = False,
 ) -> None:
     """Print word error rates for sound, lips and both, at each level of noise."""
     from lipflow.tables import score_table
@@ -135,9 +151,11 @@ def evaluate(
         models,
         noise=noise,
         snr=snr or (),
+        report=report,
         settings=settings or (),
         plugins=plugins or (),
-        jobs=jobs,
+        jobs=1 if profile else jobs,
+        cluster=cluster,
         cache=cache,
         progress=True,
     )
@@ -158,13 +176,24 @@ def track(
     fps: Fps = 25.0,
     settings: Sets = None,
     jobs: Jobs = 1,
+    cluster: Cluster = None,
+    profile: Profile = False,
 ) -> None:
     """Find the face, eyes and lips in each frame."""
     from lipflow.tables import frame_line
 
     failed, clips = False, [lipflow.Clip(file, fps=fps) for file in files]
-    for frame in lipflow.track(clips, csv=csv, crops=crops, overlay=overlay, graph=graph,
-                               settings=settings or (), jobs=jobs, progress=True):  # fmt: skip
+    for frame in lipflow.track(
+        clips,
+        csv=csv,
+        crops=crops,
+        overlay=overlay,
+        graph=graph,
+        settings=settings or (),
+        jobs=1 if profile else jobs,
+        cluster=cluster,
+        progress=True,
+    ):
         if as_json:
             _print_json(frame)
         elif "error" not in frame and not (csv or crops or overlay):
@@ -183,16 +212,87 @@ def templates(
 
 
 @cli.command()
+def live(
+    model: ModelFile = None,
+    camera: CameraName = None,
+    microphone: MicrophoneName = None,
+    view: Annotated[bool, Option("--view", help="Serve a page that shows it at work.")] = False,
+    as_json: Json = False,
+    grammar: Grammar = None,
+    settings: Sets = None,
+    plugins: Plugins = None,
+    profile: Profile = False,
+) -> None:
+    """Recognise from the camera and the microphone, as you speak."""
+    for sentence in lipflow.live(
+        model,
+        camera=camera,
+        microphone=microphone,
+        view=view,
+        grammar=grammar,
+        settings=settings or (),
+        plugins=plugins or (),
+    ):
+        if sys.stderr.isatty():  # each guess overwrites the last
+            guess = "" if sentence.final or not sentence.words else f"{sentence.text} ..."
+            print(f"\r\x1b[K{guess}", end="", file=sys.stderr, flush=True)
+        if sentence.final:
+            print(json.dumps(sentence.as_json()) if as_json else sentence.text, flush=True)
+
+
+@cli.command()
+def enroll(
+    phrases: Annotated[list[str], Argument(metavar="PHRASE...", help="Each in quotes.")],
+    output: Output,
+    takes: Annotated[int, Option(help="Of each phrase.")] = 5,
+    camera: CameraName = None,
+    microphone: MicrophoneName = None,
+    graph: GraphOption = "avsr",
+    settings: Sets = None,
+    jobs: Jobs = None,
+    profile: Profile = False,
+) -> None:
+    """Record a few takes of your own phrases, voiced or silent, and train on them."""
+    done = lipflow.enroll(
+        phrases,
+        output,
+        takes=takes,
+        camera=camera,
+        microphone=microphone,
+        graph=graph,
+        settings=settings or (),
+        jobs=1 if profile else jobs,
+        progress=True,
+    )
+    shares = ", ".join(f"{streams} {share:.0%}" for streams, share in done.accuracy.items())
+    print(f"Phrases right, cross-validated: {shares or 'none'}")
+    for pair in done.alike:
+        print("These look alike on the lips: '{}' and '{}'".format(*pair))
+    print(f"The takes are in {done.manifest.parent}. Next: lipflow live --model {output}")
+
+
+@cli.command()
+def devices() -> None:
+    """List the cameras and microphones."""
+    for kind, names in lipflow.devices().items():
+        print(f"{kind}:", *names or ["none found"], sep="\n  ")
+
+
+@cli.command()
 def run(
     graph: GraphName,
     file: Annotated[str | None, Argument(metavar="[INPUT]", help="The file to read.")] = None,
     model: Annotated[Path | None, Option(help="Where nodes get what they have learnt.")] = None,
+    npz: Annotated[Path | None, Option(help="Save the outputs as arrays instead.")] = None,
+    fps: Fps = 25.0,
     settings: Sets = None,
     plugins: Plugins = None,
+    profile: Profile = False,
 ) -> None:
     """Run any graph, and print its outputs as JSON Lines."""
+    clip = None if file is None else lipflow.Clip(file, fps=fps)
     for sample in lipflow.run(
-        graph, file, model=model, settings=settings or (), plugins=plugins or ()
+        graph, clip, npz=npz, model=model, settings=settings or (), plugins=plugins or ()
     ):
         _print_json(sample, flush=file is None)
 
@@ -227,12 +327,31 @@ def demo(
     folder: Annotated[Path | None, Option("--keep", help="Keep the clips and model here.")] = None,
     graph: GraphOption = "avsr",
     jobs: Jobs = None,
+    profile: Profile = False,
 ) -> None:
     """Train on a synthetic talker, and show sound, lips and both in noise."""
     from lipflow.tables import score_table
 
-    print(score_table(lipflow.demo(folder, graph=graph, jobs=jobs, progress=True), named=False))
+    print(
+        score_table(
+            lipflow.demo(folder, graph=graph, jobs=1 if profile else jobs, progress=True),
+            named=False,
+        )
+    )
     print("The talker is synthetic: these figures show the pipeline working, not its accuracy.")
+
+
+@cli.command()
+def manifest(
+    folder: Annotated[
+        Path, Argument(help="With a folder for each phrase, or GRID's .align files.")
+    ],
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="FOLDER/manifest.csv by default.")
+    ] = None,
+) -> None:
+    """Write a manifest for a folder of clips."""
+    note(f"wrote {lipflow.manifest(folder, output)}")
 
 
 @cli.command("clear-cache")
@@ -251,23 +370,11 @@ def _report(error: str | None) -> bool:
     return bool(error)
 
 
-def _one_snr_each(arguments: list[str]) -> list[str]:
-    """`--snr 10 0 -10` as the parser wants it, which would take -10 for an option."""
-    result: list[str] = []
-    for argument in arguments:
-        number = argument.lstrip("+-").replace(".", "", 1).isdecimal()
-        if number and result and result[-1].startswith("--snr"):
-            result[-1:] = [*(result[-1:] if "=" in result[-1] else ()), f"--snr={argument}"]
-        else:
-            result.append(argument)
-    return result
-
-
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away
     try:
-        cli(_one_snr_each(sys.argv[1:]), prog_name="lipflow")
+        cli(one_snr_each(sys.argv[1:]), prog_name="lipflow")
     except (LipflowError, OSError) as error:
         _report(str(error))
         sys.exit(1)

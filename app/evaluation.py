@@ -11,6 +11,7 @@ import numpy as np
 
 from lipflow.cache import trim_cache
 from lipflow.feeding import Streams
+from lipflow.files import check_outputs
 from lipflow.flow.errors import LipflowError
 from lipflow.loading import Settings
 from lipflow.manifests import Manifests, read_manifests
@@ -20,6 +21,7 @@ from lipflow.noise import read_noise, stretch, with_noise
 from lipflow.progress import progress_bar
 from lipflow.recorded_corpus import record_corpus
 from lipflow.recording import Recording
+from lipflow.report import write_report
 from lipflow.scoring import Pair, interval, word_errors
 from lipflow.workers import working
 
@@ -78,9 +80,11 @@ def evaluate(
     *,
     noise: str | Path | None = None,
     snr: Iterable[float] = (),
+    report: str | Path | None = None,
     settings: Settings = (),
     plugins: Iterable[str | Path] = (),
     jobs: int | None = None,
+    cluster: str | None = None,
     cache: bool = True,
     progress: bool = False,
 ) -> list[Score]:
@@ -93,8 +97,11 @@ def evaluate(
     listed = list(models) if isinstance(models, list | tuple) and models else [models or None]
     loaded = [Model.load(model, settings, plugins) for model in listed]  # type: ignore[arg-type]
     clips, samples = read_manifests(manifest), read_noise(noise) if noise else None
+    named = [manifest] if isinstance(manifest, str | Path) else list(manifest)
+    read = [name for name in (*named, *listed, noise) if isinstance(name, str | Path)]
+    check_outputs([report], [*read, *(file for clip in clips for file in clip.files)])
     scores = []
-    with working(jobs) as workers:
+    with working(jobs, cluster) as workers:
         for number, (given, model) in enumerate(zip(listed, loaded), 1):
             name = f"model {number}" if isinstance(given, Model) else str(given or "shipped")
             model.output_of(WORDS)
@@ -106,6 +113,8 @@ def evaluate(
                     advance(len(rows))
             scores += [Score(name, s, snr, [row[s, snr] for row in rows]) for s, snr in rows[0]]
     trim_cache()
+    if report:
+        write_report(report, scores)
     return scores
 
 

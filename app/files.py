@@ -1,6 +1,7 @@
 """Writes files so that a failure never costs the user one that they had."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,3 +55,15 @@ def new_folder(folder: str | Path) -> Path:
         raise LipflowError(f"{path}: choose a new or empty folder")
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def outputs_in(folder: str | Path, inputs: Iterable[str], suffix: str) -> list[Path]:
+    """A file for each input, by its stem. Where two share one, their folders tell them apart."""
+    paths = [Path(os.path.abspath(name)) for name in inputs]  # noqa: PTH100
+    names = [path.stem for path in paths]
+    for depth in range(1, max((len(path.parts) for path in paths), default=0)):
+        uses = Counter(name.casefold() for name in names)
+        longer = ("-".join(path.parts[1:][-depth:]) for path in paths)
+        names = [long if uses[name.casefold()] > 1 else name for name, long in zip(names, longer)]
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return [Path(folder) / f"{name}{suffix}" for name in names]

@@ -3,11 +3,14 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from lipflow.clips import Clip
+from lipflow.exports import cell
+from lipflow.files import replacing
 from lipflow.flow.errors import LipflowError, read_text, suggest
 
 MOST_BYTES = 500_000_000
@@ -99,3 +102,29 @@ def _seconds(row: dict[str, str], column: str) -> float | None:
     if not 0 <= seconds < math.inf:
         raise ValueError(f"{column} must be a number of seconds, not '{row[column]}'")
     return seconds
+
+
+def write_manifest(path: str | Path, clips: Sequence[Clip]) -> None:
+    """Paths are written relative to the manifest. Columns that no clip needs are left out."""
+    folder = Path(path).resolve().parent
+
+    def relative(file: object) -> str:
+        written = Path(os.path.relpath(Path(str(file)).resolve(), folder)).as_posix()
+        return written if cell(written) == written else f"./{written}"
+
+    rows = [
+        {
+            "path": relative(clip.path),
+            "text": cell(clip.text),
+            "speaker": cell(clip.speaker),
+            "start": clip.start or "",
+            "end": clip.end,
+            "audio": (clip.files[1:] and relative(clip.audio)) or "",
+        }
+        for clip in clips
+    ]
+    used = [name for name in COLUMNS if name == "text" or any(row[name] for row in rows)]
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, used, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)

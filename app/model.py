@@ -51,7 +51,13 @@ class Model(Graph):
         if version != FORMAT:
             raise LipflowError(f"{path}: model format {version} needs a newer lipflow")
         files = tuple(map(Path, plugins))
-        model = _assemble(recipe, arrays, files, read_settings(settings), str(path))
+        saved = _assemble(recipe, arrays, files, {}, str(path))
+        model = cls.load(saved, settings)
+        if any(
+            isinstance(step.node, Source) and step.use != "media-file"
+            for step in saved.steps.values()
+        ):
+            raise LipflowError(f"{path}: a model may read only the file that it is given")
         for name, step in model.steps.items():
             if step.node.learnt is None and hasattr(step.node, "fit"):
                 raise LipflowError(f"{path}: it holds nothing learnt for node '{name}'")

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, overload
 
 from lipflow.clips import Clip, ClipLike, as_clips, is_one
+from lipflow.exports import WORD_FORMATS, save_words
 from lipflow.feeding import Streams, failure, run_clip
-from lipflow.flow.errors import LipflowError
+from lipflow.files import check_outputs, outputs_in
+from lipflow.flow.errors import LipflowError, suggest
 from lipflow.loading import Settings
 from lipflow.model import Model, ModelLike
 from lipflow.nodes.io.decoding import DamagedFile
@@ -51,7 +54,7 @@ def recognize(clips: Any, model: ModelLike = None, **options: Any) -> Any:
     """
     if not is_one(clips):
         return recognize_all(list(clips), model, **options)
-    [result] = recognize_all([clips], model, **options)
+    [result] = list(recognize_all([clips], model, **options))
     if not result.read:
         raise LipflowError(result.error)
     return result
@@ -65,15 +68,46 @@ def recognize_all(
     grammar: str | Path | None = None,
     settings: Settings = (),
     plugins: Iterable[str | Path] = (),
+    export: str | Path | None = None,
+    formats: Iterable[str] = (),
     jobs: int | None = 1,
+    cluster: str | None = None,
     progress: bool = False,
 ) -> Iterator[Recognition]:
-    loaded = Model.load(model, settings, plugins)
+    """With `export`, each clip's words are written to that folder in `formats`; SRT by default."""
+    loaded, listed = Model.load(model, settings, plugins), as_clips(clips)
     loaded = with_grammar(loaded, grammar) if grammar else loaded
     loaded.output_of(WORDS)
-    return over_clips(
-        _recognize, as_clips(clips), (loaded, streams), jobs, progress and "recognising"
+    files = _export_files(listed, export, [formats] if isinstance(formats, str) else list(formats))
+    results = over_clips(
+        _recognize, listed, (loaded, streams), jobs, cluster, progress and "recognising"
     )
+    return (_saved(result, own) for result, own in zip(results, files, strict=True))
+
+
+def _export_files(
+    clips: list[Clip], folder: str | Path | None, formats: list[str]
+) -> list[list[Path]]:
+    suffixes = {suffix.lower(): suffix for suffix in WORD_FORMATS}
+    for name in {name.lower() for name in formats} - suffixes.keys():
+        raise LipflowError(f"there is no format '{name}'{suggest(name, suffixes)}")
+    if formats and not folder:
+        raise LipflowError("a format needs a folder to write to: give --export FOLDER")
+    chosen = {suffixes[name.lower()] for name in formats or ["srt"]}
+    columns = (
+        [outputs_in(folder, (clip.name for clip in clips), f".{s}") for s in chosen]
+        if folder
+        else []
+    )
+    if columns:
+        check_outputs(chain(*columns), (file for clip in clips for file in clip.files))
+    return [[column[number] for column in columns] for number in range(len(clips))]
+
+
+def _saved(result: Recognition, files: list[Path]) -> Recognition:
+    for file in files if result.read else ():
+        save_words(file, result.sentences)
+    return result
 
 
 def with_grammar(model: Model, path: str | Path) -> Model:

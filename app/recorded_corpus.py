@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,12 @@ def choose_held_out(clips: Sequence[Clip]) -> frozenset[int]:
 
     Every word keeps at least two clips to be learnt from.
     """
-    talkers = [talker for talker, _ in Counter(clip.speaker for clip in clips).most_common()]
-    strangers = set(talkers[1:][2::4])
-    left, held = Counter(word for clip in clips for word in set(clip.words)), set()
     wanted = min(_MOST_HELD, max(len(clips) // 10, min(len(clips) // 5, 30)))
+    smallest = Counter(clip.speaker for clip in clips).most_common()[:0:-2]
+    sizes = accumulate(size for _, size in smallest)
+    strangers = {talker for (talker, _), total in zip(smallest, sizes) if total <= 0.7 * wanted}
+    left = Counter(word for clip in clips for word in set(clip.words))
+    held: set[int] = set()
     met: Counter[tuple[str, ...]] = Counter()
     turns = []
     for number, clip in enumerate(clips):  # one take of every text before a second of any
@@ -135,7 +137,10 @@ class RecordedCorpus(Corpus):
     def trials(self, count: int, function: Callable, *arguments: Any) -> Iterator[Any]:
         numbers = self.held_out or range(len(self.clips))
         return self._played(
-            Augmenter.trial, dict.fromkeys(numbers, -(-count // len(numbers))), function, arguments
+            Augmenter.trial,
+            dict.fromkeys(numbers, min(30, -(-count // len(numbers)))),
+            function,
+            arguments,
         )
 
     def _played(

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from lipflow.clips import ClipLike, as_clip
+from lipflow.exports import save_streams
 from lipflow.feeding import run_clip
+from lipflow.files import check_outputs
 from lipflow.flow.errors import LipflowError
-from lipflow.flow.scheduler import Run
+from lipflow.flow.scheduler import Run, collect
+from lipflow.listening import rounds
 from lipflow.loading import GraphLike, Settings
 from lipflow.model import Model, ModelLike, open_graph
 
@@ -18,11 +21,14 @@ def run(
     graph: GraphLike | Model,
     clip: ClipLike | None = None,
     *,
+    npz: str | Path | None = None,
     model: ModelLike = None,
     settings: Settings = (),
     plugins: Iterable[str | Path] = (),
 ) -> Iterator[dict[str, Any]]:
     """`{"output", "time", "value"}` for each sample; `value` is None where it is invalid.
+
+    With `npz`, the outputs are saved there as arrays before this returns, and none are given.
 
     `graph` may be a saved model. Or else its nodes take what they have learnt from the nodes of
     `model` that have the same names.
@@ -31,10 +37,19 @@ def run(
     if any(hasattr(s.node, "fit") and s.node.learnt is None for s in loaded.steps.values()):
         _borrow(loaded, model, plugins)
     ports = loaded.outputs.values()
-    rounds = Run(loaded, ports) if clip is None else run_clip(loaded, as_clip(clip), ports)
+    running = Run(loaded, ports) if clip is None else run_clip(loaded, as_clip(clip), ports)
+    arriving = rounds(running)
+    if npz:
+        for name, port in loaded.outputs.items():
+            if (kind := loaded.streams[port].kind).dtype is object:
+                raise LipflowError(f"output '{name}' is {kind.name}, which an .npz cannot hold")
+        named = [name for name in (graph, model) if isinstance(name, str | Path)]
+        check_outputs([npz], [*named, *(as_clip(clip).files if clip else ())])
+        streams = collect(arriving)
+        save_streams(npz, {name: streams[port] for name, port in loaded.outputs.items()})
     return (
         {"output": name, "time": round(time, 6), "value": _plain(value) if valid else None}
-        for fresh in rounds
+        for fresh in arriving
         for name, port in loaded.outputs.items()
         if (block := fresh.get(port))
         for time, value, valid in zip(block.times.tolist(), block.values, block.valid)

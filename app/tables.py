@@ -1,7 +1,7 @@
 """Results as text for a terminal."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from lipflow.flow.errors import LipflowError, suggest
@@ -24,6 +24,10 @@ def noise_name(snr: float | None) -> str:
     return "clean" if snr is None else f"{snr:g} dB"
 
 
+def rate_with_interval(score: "Score") -> str:
+    return "{:.1%} ({:.1%}-{:.1%})".format(score.wer, *score.interval)
+
+
 def score_table(scores: Sequence["Score"], named: bool = True) -> str:
     tables = []
     for model in dict.fromkeys(score.model for score in scores):
@@ -31,11 +35,20 @@ def score_table(scores: Sequence["Score"], named: bool = True) -> str:
         rows = [["noise", "sound", "lips", "both"]]
         for snr in dict.fromkeys(snr for snr, _ in own):
             cells = [own[snr, streams] for streams in ("audio", "lips", "both")]
-            shown = ["{:.1%} ({:.1%}-{:.1%})".format(s.wer, *s.interval) for s in cells]
+            shown = map(rate_with_interval, cells)
             rows.append([noise_name(snr), *shown])
         title = f"Word error rate (95% interval) on {cells[0].words} words"
         tables.append(f"{title}{f', {model}' * named}\n{_columns(rows, '>')}")
     return "\n\n".join(tables)
+
+
+def profile_table(seconds: Mapping[str, float]) -> str:
+    total = sum(seconds.values()) or 1
+    spent = sorted(seconds.items(), key=lambda item: -item[1])
+    return _columns(
+        [("node", "seconds", "share"), *((n, f"{s:.3f}", f"{s / total:.1%}") for n, s in spent)],
+        ">",
+    )
 
 
 def frame_line(frame: dict[str, Any]) -> str:

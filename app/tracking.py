@@ -1,6 +1,5 @@
 """Face, eyes and lips, frame by frame."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +9,7 @@ from lipflow.clips import Clip, ClipLike, as_clips
 from lipflow.encoding import video_file
 from lipflow.exports import saving_csv
 from lipflow.feeding import failure, run_clip
-from lipflow.files import check_outputs
+from lipflow.files import check_outputs, outputs_in
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.scheduler import joined
 from lipflow.flow.stream import Block
@@ -34,6 +33,7 @@ def track(
     graph: GraphLike | Model = "track",
     settings: Settings = (),
     jobs: int | None = 1,
+    cluster: str | None = None,
     progress: bool = False,
 ) -> Iterator[Frame]:
     """A dictionary for each frame, as `track --json` prints it, or one with a file's `error`.
@@ -47,27 +47,14 @@ def track(
         )
     if overlay:
         check_overlay(Path(overlay), listed)
-    crop_files: list[Path | None] = [None] * len(listed)
-    if crops:
-        Path(crops).mkdir(parents=True, exist_ok=True)
-        crop_files = [Path(crops) / name for name in output_names(listed, ".mp4")]
+    names = [clip.name for clip in listed]
+    crop_files = outputs_in(crops, names, ".mp4") if crops else [None] * len(listed)
     check_outputs([csv, overlay, *crop_files], [file for clip in listed for file in clip.files])
     work = list(zip(listed, crop_files))
-    frames = over_clips(_track, work, (model, overlay), jobs, progress and "tracking")
+    frames = over_clips(_track, work, (model, overlay), jobs, cluster, progress and "tracking")
     if csv:
         frames = saving_csv(frames, csv)
     return frames
-
-
-def output_names(clips: list[Clip], suffix: str) -> list[str]:
-    """Each clip's stem. Where two share one, their folders and suffixes tell them apart."""
-    paths = [Path(clip.name).absolute() for clip in clips]
-    names = [path.stem for path in paths]
-    for depth in range(1, max(len(path.parts) for path in paths) if paths else 0):
-        uses = Counter(name.casefold() for name in names)
-        longer = ("-".join(path.parts[1:][-depth:]) for path in paths)
-        names = [long if uses[name.casefold()] > 1 else name for name, long in zip(names, longer)]
-    return [name + suffix for name in names]
 
 
 def _track(

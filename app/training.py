@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from lipflow.aligning import align_with, bootstrap, check_aligned
+from lipflow.aligning import align_with, bootstrap, check_aligned, without_room_noise
 from lipflow.cache import trim_cache
 from lipflow.files import check_outputs
 from lipflow.fitting import fit_nodes
@@ -34,6 +34,7 @@ def train(
     settings: Settings = (),
     plugins: Iterable[str | Path] = (),
     jobs: int | None = None,
+    cluster: str | None = None,
     cache: bool = True,
     progress: bool = False,
 ) -> Model:
@@ -41,7 +42,8 @@ def train(
 
     With `start_from`, that model ('shipped' for our own) is adapted to the clips' talker instead.
     """
-    manifests, noise = ([x] if isinstance(x, str | Path) else list(x) for x in (manifests, noise))  # type: ignore[assignment]
+    manifests = [manifests] if isinstance(manifests, str | Path) else list(manifests)
+    noise = [noise] if isinstance(noise, str | Path) else list(noise)
     if start_from and graph:
         raise LipflowError("a model that is adapted keeps its own graph; give --from or --graph")
     if start_from:
@@ -60,8 +62,9 @@ def train(
     allowed = _grammar(None if start_from else grammar, [clip.words for clip in clips])
     noises = [read_noise(file) for file in noise]
     random.Random(0).shuffle(clips)  # so that every shard is like the whole
-    with working(jobs) as workers, threadpool_limits(1):
+    with working(jobs, cluster) as workers, threadpool_limits(1):
         recordings = record_corpus(clips, model, workers, cache, progress)
+        recordings = recordings.map(without_room_noise)
         trim_cache()
         corpus = RecordedCorpus(recordings, clips, allowed, bootstrap, noises, augment)
         del recordings  # their files go as soon as aligned ones replace them

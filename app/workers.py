@@ -2,10 +2,12 @@
 
 import pickle
 import warnings
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -32,54 +34,48 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
 
 
-class Workers:
-    """Processes on this machine. Their shards wait in files, so memory stays bounded."""
+def in_order(submit: Callable[[tuple], Any], calls: Iterable[tuple], ahead: int) -> Iterator[Any]:
+    """The calls' results. Only a few run ahead of the reader, so results do not pile up."""
+    running: deque[Future] = deque()
+    try:
+        for call in calls:
+            running.append(submit(call))
+            if len(running) > ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
-    def __init__(self, jobs: int, folder: Path) -> None:
-        self.jobs, self.folder = jobs, folder
+
+class Workers(ABC):
+    jobs: int
+
+    @abstractmethod
+    def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
+        """The results, in order, of tuples of a function and its arguments."""
+
+    @abstractmethod
+    def scatter(self, pieces: Sequence[Any]) -> Shards: ...
 
     def each(self, function: Callable, items: Sequence[Any], *arguments: Any) -> Iterator[Any]:
-        """`function(item, *arguments)` for each item, in order."""
         return self.call([(function, item, *arguments) for item in items])
-
-    def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
-        if self.jobs == 1 or len(calls) == 1:
-            return (function(*arguments) for function, *arguments in calls)
-        return self._in_order(calls)
-
-    def _in_order(self, calls: Sequence[tuple]) -> Iterator[Any]:
-        """Only a few calls run ahead of the reader, so results do not pile up."""
-        from joblib.externals.loky import get_reusable_executor
-
-        # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        pool = get_reusable_executor(self.jobs, timeout=60, env=ONE_THREAD)
-        running: deque[Future] = deque()
-        try:
-            for call in calls:
-                running.append(pool.submit(*call))
-                if len(running) > 2 * self.jobs:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        except BrokenExecutor:
-            raise LipflowError(
-                "a worker was killed, perhaps for lack of memory; try fewer --jobs"
-            ) from None
-        finally:
-            for future in running:
-                future.cancel()
-
-    def scatter(self, pieces: Sequence[Any]) -> Shards:
-        files = [self.folder / uuid4().hex for _ in pieces]
-        for file, piece in zip(files, pieces):
-            _put(file, piece)
-        return _Files(self, files)
 
 
 @contextmanager
-def working(jobs: int | None) -> Iterator[Workers]:
-    """`jobs` processes; by default one for each core."""
+def working(jobs: int | None, cluster: str | None = None) -> Iterator[Workers]:
+    """A Dask cluster, or `jobs` processes; by default one for each core."""
+    if cluster:
+        if not find_spec("distributed"):
+            raise LipflowError(
+                "a cluster needs Dask; in lipflow's folder: pip install '.[cluster]'"
+            )
+        from lipflow.cluster import connected
+
+        with connected(cluster) as workers:
+            yield workers
+        return
     if jobs is None:
         from joblib import cpu_count
 
@@ -87,31 +83,57 @@ def working(jobs: int | None) -> Iterator[Workers]:
     if jobs < 1:
         raise LipflowError("jobs must be at least 1")
     with TemporaryDirectory(prefix="lipflow-", ignore_cleanup_errors=True) as folder:
-        yield Workers(jobs, Path(folder))
+        try:
+            yield _Processes(jobs, Path(folder))
+        except BrokenExecutor:
+            raise LipflowError(
+                "a worker was killed, perhaps for lack of memory; try fewer --jobs"
+            ) from None
+
+
+class _Processes(Workers):
+    """Their shards wait in files, so memory stays bounded."""
+
+    def __init__(self, jobs: int, folder: Path) -> None:
+        self.jobs, self.folder = jobs, folder
+
+    def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
+        if self.jobs == 1 or len(calls) == 1:
+            return (function(*arguments) for function, *arguments in calls)
+        from joblib.externals.loky import get_reusable_executor
+
+        # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        pool = get_reusable_executor(self.jobs, timeout=60, env=ONE_THREAD)
+        return in_order(lambda call: pool.submit(*call), calls, 2 * self.jobs)
+
+    def scatter(self, pieces: Sequence[Any]) -> Shards:
+        shards = _Files(self, len(pieces))
+        for file, piece in zip(shards.pieces, pieces):
+            _put(Path(file), piece)
+        return shards
 
 
 class _Files(Shards):
-    def __init__(self, workers: Workers, files: list[Path]) -> None:
-        self.workers, self.files = workers, files
-        finalize(self, _delete, files)
+    def __init__(self, workers: _Processes, count: int) -> None:
+        self.workers = workers
+        self.pieces = [_Piece(workers.folder / uuid4().hex) for _ in range(count)]
+        finalize(self, _delete, list(map(Path, self.pieces)))
 
     def map(
         self, function: Callable, *arguments: Any, done: Callable[[], None] = lambda: None
     ) -> Shards:
-        results = _Files(self.workers, [self.workers.folder / uuid4().hex for _ in self.files])
-        for _ in self._call(function, arguments, results.files):
+        results = _Files(self.workers, len(self.pieces))
+        calls = zip(results.pieces, self.calls(function, arguments))
+        for _ in self.workers.call([(_on_files, Path(file), *call) for file, call in calls]):
             done()
         return results
 
     def each(self, function: Callable, *arguments: Any) -> Iterator[Any]:
-        yield from self._call(function, arguments, [None] * len(self.files))
-
-    def _call(self, function: Callable, arguments: tuple, results: Sequence) -> Iterator[Any]:
-        return self.workers.call([
-            (_on_files, result, function,
-             *(_Piece(a.files[n]) if isinstance(a, _Files) else a for a in (self, *arguments)))
-            for n, result in enumerate(results)
-        ])  # fmt: skip
+        # A generator, so that the files outlive the calls.
+        yield from self.workers.call(
+            [(_on_files, None, *call) for call in self.calls(function, arguments)]
+        )
 
 
 class _Piece(str):
@@ -147,12 +169,13 @@ def over_clips(
     clips: Sequence[Any],
     arguments: tuple,
     jobs: int | None,
+    cluster: str | None,
     title: str | bool,
 ) -> Iterator[T]:
     """All that `function(clip, *arguments)` yields, clip by clip, under a bar if it has a title."""
     shown = bool(title) and len(clips) > 1
-    with working(jobs) as workers, progress_bar(str(title), len(clips), shown) as advance:
-        if workers.jobs == 1 or len(clips) == 1:
+    with working(jobs, cluster) as workers, progress_bar(str(title), len(clips), shown) as advance:
+        if not cluster and (workers.jobs == 1 or len(clips) < 2):
             results: Iterable[Iterable[T]] = (function(clip, *arguments) for clip in clips)
         else:
             pieces = batches(clips, min(16, ceil(len(clips) / workers.jobs / 4)))

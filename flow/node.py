@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 import numpy as np
 
+from lipflow.flow.clock import Clock
 from lipflow.flow.stream import Block, Kind, Stream
 
 Arrays = dict[str, np.ndarray]
@@ -66,7 +67,9 @@ class Node:
 
 
 class Source(Node):
-    """A node without inputs."""
+    """A node without inputs. A live one times its samples by `clock`, and ends when that stops."""
+
+    clock = Clock()  # each run sets its own
 
     def read(self, port: str) -> Iterator[Block]:
         """One output, block by block. Outputs that nothing needs are never read."""

@@ -21,7 +21,7 @@ def checked(value: Any, annotation: Any, declared: Field) -> Any:
     if origin in (UnionType, Union):
         if value is None and NoneType in parts:
             return None
-        return checked(value, parts[0], declared)
+        return checked(value, type(value) if type(value) in parts else parts[0], declared)
     if origin is Literal:
         if value not in parts:
             raise ValueError(f"must be one of {', '.join(map(str, parts))}")

@@ -1,12 +1,16 @@
-"""Runs a graph: reads from whichever source is furthest behind, and pushes that block through."""
+"""Runs a graph: reads from whichever source is furthest behind, and pushes that block through.
 
-from collections import Counter
+Live sources wait for their data, so the same loop runs in real time.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from math import inf
-from time import perf_counter
-from typing import cast
+from time import thread_time
+from typing import ClassVar, cast
 
+from lipflow.flow.clock import Clock
 from lipflow.flow.errors import GraphError
 from lipflow.flow.graph import Graph
 from lipflow.flow.node import Source
@@ -23,9 +27,18 @@ class Run:
     `given` streams stand in for the ports that would make them. Only the nodes still needed run.
     """
 
-    def __init__(self, graph: Graph, wanted: Iterable[Port], given: Given | None = None) -> None:
+    totals: ClassVar[Counter[str] | None] = None  # if set, every run adds its `seconds` here
+
+    def __init__(
+        self,
+        graph: Graph,
+        wanted: Iterable[Port],
+        given: Given | None = None,
+        clock: Clock | None = None,
+    ) -> None:
         self.graph, self.wanted, self.given = graph, list(wanted), given or {}
-        self.seconds: Counter[str] = Counter()  # spent in each node
+        self.clock = clock or Clock()
+        self.seconds: dict[str, float] = defaultdict(float)  # of processor time, in each node
         names = graph.upstream(self.wanted, self.given)
         graph.load_pretrained(names)
         self.tasks = {name: self._task(name) for name in names}
@@ -36,10 +49,15 @@ class Run:
             raise GraphError(f"node '{name}' has learnt nothing yet; `lipflow train` the graph")
         inputs = {port: streams[wire] for port, wire in step.wires.items()}
         outputs = {port: streams[Port(name, port)] for port in step.node.outputs}
-        return Task(name, step.node, inputs, outputs)
+        task = Task(name, step.node, inputs, outputs)
+        if isinstance(task.node, Source):
+            task.node.clock = self.clock
+        return task
 
     def __iter__(self) -> Iterator[dict[Port, Block]]:
         with ExitStack() as cleanup:
+            if self.totals is not None:
+                cleanup.callback(self.totals.update, self.seconds)
             for task in self.tasks.values():
                 with task.blamed():
                     task.node.begin()
@@ -48,7 +66,7 @@ class Run:
             reached = dict.fromkeys(feeds, -inf)
             while reached:
                 port = min(reached, key=reached.__getitem__)
-                began = perf_counter()
+                began = thread_time()
                 block = next(feeds[port], None)
                 self._charge(port.node, began)
                 if block is None:
@@ -79,7 +97,7 @@ class Run:
         for name, task in self.tasks.items():
             wires = self.graph.steps[name].wires
             if arrived := {port: fresh[wire] for port, wire in wires.items() if wire in fresh}:
-                began = perf_counter()
+                began = thread_time()
                 for output, block in task.push(arrived).items():
                     if (port := Port(name, output)) not in self.given:
                         fresh[port] = block
@@ -87,15 +105,20 @@ class Run:
         return fresh
 
     def _charge(self, name: str, began: float) -> None:
-        self.seconds[name] += perf_counter() - began  # type: ignore[assignment]
+        self.seconds[name] += thread_time() - began
 
     def collect(self) -> dict[Port, Block]:
         """Run to the end, and give each wanted stream whole."""
-        pieces: dict[Port, list[Block]] = {port: [] for port in self.wanted}
-        for fresh in self:
-            for port, block in fresh.items():
-                pieces[port].append(block)
-        return {port: concatenate(blocks) for port, blocks in pieces.items()}
+        streams = collect(self)
+        return {port: streams[port] for port in self.wanted}
+
+
+def collect(rounds: Iterable[dict[Port, Block]]) -> dict[Port, Block]:
+    pieces = defaultdict(list)
+    for fresh in rounds:
+        for port, block in fresh.items():
+            pieces[port].append(block)
+    return {port: concatenate(blocks) for port, blocks in pieces.items()}
 
 
 def joined(run: Run, ports: Mapping[str, Port]) -> Iterator[dict[str, Block]]:

@@ -1,7 +1,7 @@
 """Data in pieces that stay with the workers that made them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import add
 from typing import Any
@@ -12,6 +12,15 @@ class Shards(ABC):
 
     An argument that is itself `Shards` is replaced by its matching piece.
     """
+
+    pieces: Sequence[Any]  # handles
+
+    def calls(self, function: Callable, arguments: tuple) -> list[tuple]:
+        """For each piece, the function and its arguments, with handles in place of shards."""
+        return [
+            (function, *(a.pieces[n] if isinstance(a, Shards) else a for a in (self, *arguments)))
+            for n in range(len(self.pieces))
+        ]
 
     @abstractmethod
     def map(

@@ -50,6 +50,7 @@ class Task:
         self.name, self.node, self.outputs = name, copy(node), outputs
         self.junction = Junction(inputs)
         self.reached = 0.0  # the stream time, for messages
+        self.heard = -inf  # the time of the last sample processed
         self.promised = dict.fromkeys(outputs, -inf)
 
     @contextmanager
@@ -76,7 +77,7 @@ class Task:
             if len(times):
                 self.reached = times[0]
                 results.append(self._named(self.node.process(**ready)))
-                self.reached = times[-1]
+                self.reached = self.heard = times[-1]
             if until == inf:
                 results.append(self._named(self.node.finish()))
             return {port: self._advanced(port, results, until) for port in self.outputs}
@@ -92,13 +93,17 @@ class Task:
         """What the node gave, with time advanced as far as its look-ahead allows."""
         stream = self.outputs[port]
         blocks = [result[port] for result in results if port in result]
-        block = concatenate(blocks) if blocks else stream.absent(until=until - self.node.lookahead)
+        if self.node.lookahead:  # it may be holding samples, and only the next will release them
+            until = until if until == inf else self.heard - self.node.lookahead - 1e-6
+        block = concatenate(blocks) if blocks else stream.absent(until=until)
         if len(block):
             if stream.shape and block.values.shape != (len(block), *stream.shape):
                 raise ValueError(f"it gave values of shape {block.values.shape}, not {len(block)} "
                                  f"samples of {stream}; `describe` sets the shape")  # fmt: skip
             if block.times[0] < self.promised[port]:
                 raise ValueError("it gave a sample later than its `lookahead` allows")
+        else:
+            block = stream.absent(until=block.until)
         promise = inf if until == inf else max(self.promised[port], block.until)
         self.promised[port] = promise
         return Block(block.times, block.values, block.valid, promise)

@@ -1,5 +1,6 @@
 """Nodes that need each sample's neighbours, across the cuts between blocks."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -43,10 +44,10 @@ class Windowed(Node):
     def finish(self) -> Block | None:
         return self._give(self.held[0], len(self.held[0])) if self.held else None
 
-    def _give(self, held: Block, stop: int) -> Block | None:
+    def _give(self, held: Block, stop: int) -> Block:
         self.held = [held]
         if stop <= self.given:
-            return None
+            return replace(held[:0], until=held.times[min(self.given, len(held) - 1)])
         ready = slice(self.given, stop)
         stacks = held.values[neighbours(held.valid, self.offsets)[ready]]
         keep = max(0, stop - self.behind)

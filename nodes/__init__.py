@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _FOLDERS = {
-    "io": ["media-file"],
+    "io": ["media-file", "camera", "microphone"],
     "face": [
         "face-detector",
         "face-tracker",

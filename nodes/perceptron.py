@@ -14,7 +14,7 @@ _BATCH = 256
 
 
 def layer_arrays(layers: Iterable[tuple[np.ndarray, np.ndarray]]) -> Arrays:
-    arrays = {}
+    arrays: Arrays = {}
     for number, (weights, biases) in enumerate(layers):
         arrays |= {f"weights{number}": weights.astype("f2"), f"biases{number}": biases.astype("f4")}
     return arrays

@@ -3,29 +3,58 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
+from filelock import FileLock
 
 import lipflow
 from lipflow.demonstration import make_corpus
 from lipflow.workers import working
 
 
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """Makes a file one time for all of the test processes."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def once(name, make):
+        with FileLock(folder / f"{name}.lock"):
+            if not (folder / name).exists():
+                make(folder / name)
+        return folder / name
+
+    return once
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+def private_cache(once):
+    os.environ["XDG_CACHE_HOME"] = str(once("cache", os.mkdir))
 
 
 @pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
+def corpus(once):
     """A folder with the synthetic talker's train.csv and test.csv."""
-    folder = tmp_path_factory.mktemp("corpus")
-    with working(1) as workers:
-        make_corpus(folder, "train", 3, workers)
-        make_corpus(folder, "test", 1, workers)
-    return folder
+
+    def make(folder):
+        with working(1) as workers:
+            make_corpus(folder, "train", 3, workers)
+            make_corpus(folder, "test", 1, workers)
+
+    return once("corpus", make)
 
 
 @pytest.fixture(scope="session")
-def model_file(corpus):
-    path = corpus / "hough-dct.model"
-    lipflow.train(corpus / "train.csv", path, graph="hough-dct", jobs=1)
-    return path
+def model_file(once, corpus):
+    return once(
+        "hough-dct.model",
+        lambda path: lipflow.train(corpus / "train.csv", path, graph="hough-dct", jobs=1),
+    )
+
+
+@pytest.fixture(scope="session")
+def avsr_file(once, corpus):
+    return once("avsr.model", lambda path: lipflow.train(corpus / "train.csv", path, jobs=1))
+
+
+@pytest.fixture(scope="session")
+def avsr(avsr_file):
+    return lipflow.Model.load(avsr_file)

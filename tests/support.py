@@ -1,12 +1,15 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lipflow import Block, run_node
+from lipflow import Block, Clip, run_node
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -41,3 +44,27 @@ def sentences(grammar, longest=5):
         }
         found |= {said for said, at in paths if at in grammar.finals}
     return found
+
+
+def end_to_end(takes, rest=0.0):
+    """Clips of arrays as one, each followed by some seconds of stillness."""
+    videos = [np.concatenate([take.video, take.video[[-1] * round(25 * rest)]]) for take in takes]
+    sounds = [
+        np.append(t.audio, np.resize(t.audio[:3200], 640 * len(v)))[: 640 * len(v)]
+        for t, v in zip(takes, videos)
+    ]
+    return Clip(audio=np.concatenate(sounds), video=np.concatenate(videos))
+
+
+def browser_page(url):
+    """The document once Chromium has run it."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    )
+    flags += "--disable-component-update --disable-sync --virtual-time-budget=500 --dump-dom"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        words = [chromium, *flags.split(), f"--user-data-dir={profile}", url]
+        return subprocess.run(words, capture_output=True, text=True, check=True, timeout=60).stdout

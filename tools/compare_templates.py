@@ -38,7 +38,8 @@ def cell(corpus, edges, count, tuning):
     if not tuning:
         score = accuracy(clips, DATA / corpus / "dev.csv", fixed | best)
     low, high = score.interval
-    return f"| {corpus} | {edges} | {count} | {1 - score.wer:.1%} ({1 - high:.1%}-{1 - low:.1%}) | {best} |"
+    right = f"{1 - score.wer:.1%} ({1 - high:.1%}-{1 - low:.1%})"
+    return f"| {corpus} | {edges} | {count} | {right} | {best} |"
 
 
 def main():

@@ -20,6 +20,7 @@ from lipflow.nodes.kinds import EYES as EYE_PAIR
 
 _BOX = 2.7  # eye distances across the detector's box
 _BELOW = 0.14  # eye distances from the box's middle down to the points' middle
+_VIEWS = (1, 0.94, 1.06, 1 + 0.05j, 1 - 0.05j)
 _MOST_FACES = 5
 _MEMORY = 0.4  # seconds, of how much a mouth has moved
 _SPEAKING = 0.022  # eye distances by which the lips' gap varies in speech, at least
@@ -109,10 +110,14 @@ class LandmarkTracker(Node):
 
     def _settle(self, picture: np.ndarray, pose: Pose) -> _Face | None:
         for scale in (0, 0, 1, 1):
-            points, pose, score = self.model.fit(picture, pose, scale)
+            _, pose, score = self.model.fit(picture, pose, scale)
             if score < -0.6 or not 4 < abs(pose[0]) < max(picture.shape):
                 return None
-        return _Face(points, pose) if score > 0 else None
+        if score <= 0:
+            return None
+        # Later frames refine a video's fit, but a photo has only this one.
+        fits = [self.model.fit(picture, (pose[0] * zoom, pose[1]), 1)[0] for zoom in _VIEWS]
+        return _Face(np.mean(fits, axis=0), pose)
 
     def _search(self, picture: np.ndarray) -> list[_Face]:
         """The faces of the largest size that has any, the one nearest the last talker first."""

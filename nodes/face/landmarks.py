@@ -10,11 +10,12 @@ from lipflow.nodes.imaging import standardised
 
 COUNT = 18  # pupils, mouth (corners, upper and lower lip), eye corners, brows, nose, chin, cheeks
 EYES, MOUTH = slice(0, 2), slice(2, 6)
-WINDOWS = ((56, 18.0), (80, 34.0))  # for each scale, its side and its eye distance in pixels
+WINDOWS = ((56, 18.0), (88, 40.0))  # for each scale, its side and its eye distance in pixels
 _GRID = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], float)
+_REACH = np.array([0.6] * 2 + [1.0] * (COUNT - 2))[:, None, None]  # pupils are small
 OFFSETS = [
-    np.array([[_GRID * spacing] * COUNT for spacing in spacings])
-    for spacings in ((5, 4, 3.5), (5.5, 4.5, 3.5))
+    np.array([_GRID * _REACH * spacing for spacing in spacings])
+    for spacings in ((5, 4, 3.5), (6, 5, 4))
 ]
 
 Pose = tuple[complex, complex]  # the face's size and roll as a vector between its eyes; its middle

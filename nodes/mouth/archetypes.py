@@ -70,7 +70,7 @@ def mismatch(archetype: np.ndarray, image: np.ndarray, across: int, down: int) -
         y, v = np.uint64(row + max(0, -down)), np.uint64(row + max(0, down))
         for x in range(width):
             total += abs(archetype[y, mine + x] - image[v, theirs + x])
-    return total / ((side - abs(across)) * (side - abs(down)))
+    return float(total) / ((side - abs(across)) * (side - abs(down)))
 
 
 @kernel

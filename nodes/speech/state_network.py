@@ -1,6 +1,8 @@
 """Scores the HMM states with a small neural network (Bourlard and Morgan's hybrid).
 
-heard: {use: state-network, in: spectrum, before: 0.21, after: 0.12, step: 0.03}
+heard: {use: state-network, in: spectrum, step: 0.02}
+
+The window is short on purpose: given the neighbouring words, it learns the training sentences.
 """
 
 from collections.abc import Iterator
@@ -28,7 +30,9 @@ def _split(stacks: np.ndarray) -> np.ndarray:
     return np.concatenate([stacks - means, means], axis=1)
 
 
-def _examples(utterances: list[Utterance], offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _examples(
+    utterances: list[Utterance], offsets: np.ndarray, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     inputs, labels = [], []
     for utterance in utterances:
         block, states = utterance.inputs["features"], utterance.states()
@@ -36,7 +40,7 @@ def _examples(utterances: list[Utterance], offsets: np.ndarray) -> tuple[np.ndar
         share = np.where(states < SILENCE_STATES, _SILENCE, _SPEECH)
         chosen = block.valid & (states >= 0) & (random.random(len(block)) < share)
         inputs.append(_split(block.values[neighbours(block.valid, offsets)[chosen]]).astype("f2"))
-        labels.append(np.maximum(states[chosen] - SILENCE_STATES + 1, 0))  # silence is one class
+        labels.append(classes[states[chosen]])
     return (
         (np.concatenate(inputs), np.concatenate(labels)) if inputs else (np.zeros(0), np.zeros(0))
     )
@@ -55,8 +59,8 @@ class StateNetwork(Windowed):
     inputs = {"features": FEATURES}
     outputs = {"scores": SCORES}
 
-    before: float = param(0.24, "Seconds of the past that it sees.", 0, 2)
-    after: float = param(0.2, "Seconds of the future.", 0, 2)
+    before: float = param(0.08, "Seconds of the past that it sees.", 0, 2)
+    after: float = param(0.08, "Seconds of the future.", 0, 2)
     step: float = param(0.04, "Seconds between the samples that it sees.", 0.01, 1)
     width: int = param(384, "Units in each hidden layer.", 8, 4096)
     depth: int = param(2, "Hidden layers.", 1, 8)
@@ -81,9 +85,7 @@ class StateNetwork(Windowed):
         if self.layers:
             self.centre, self.scale = learnt["centre"], learnt["scale"]
             self.log_prior = np.float32(self.prior) * np.log(learnt["shares"], dtype="f4")
-            self.classes = np.maximum(
-                np.arange(len(self.log_prior) + SILENCE_STATES - 1) - SILENCE_STATES + 1, 0
-            )
+            self.classes = learnt["classes"]
 
     def process(self, **inputs: Block) -> Block | None:
         return super().process(**inputs) if self.layers else None
@@ -96,7 +98,10 @@ class StateNetwork(Windowed):
         return ((split - self.centre) * self.scale).clip(-6, 6).reshape(len(split), -1)
 
     def fit(self, corpus: Corpus) -> Arrays:
-        classes = len(corpus.align()) - SILENCE_STATES + 1
+        self.classes = (np.arange(len(corpus.align())) - SILENCE_STATES + 1).clip(
+            0
+        )  # silence is one
+        classes = self.classes.max() + 1
         self.frames = corpus.map(_frames).total()
         if self.frames < 20:
             return {"unused": np.ones(1)}
@@ -130,7 +135,7 @@ class StateNetwork(Windowed):
     def _chunks(self, corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         held: list[tuple[np.ndarray, np.ndarray]] = []
         barren = 0
-        for inputs, labels in corpus.varied(_examples, self.offsets):
+        for inputs, labels in corpus.varied(_examples, self.offsets, self.classes):
             held += [(inputs, labels)] * bool(len(labels))
             barren = 0 if len(labels) else barren + 1
             if barren > len(corpus.transcripts):
@@ -156,5 +161,6 @@ class StateNetwork(Windowed):
             "shares": self.counts / self.counts.sum(),
             "centre": self.centre,
             "scale": self.scale,
+            "classes": self.classes,
         }
         return layer_arrays(self.trainer.averaged) | shares

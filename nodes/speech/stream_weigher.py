@@ -35,7 +35,7 @@ def _coherence(
     belief: np.ndarray,
     nodes: np.ndarray,
 ) -> np.ndarray:
-    """The log probability that each frame's state is one that the frames before it led to expect."""
+    """The log probability that each frame's state is one that earlier frames led to expect."""
     result, after = np.zeros(len(valid), np.float32), np.empty_like(belief)
     for frame in range(len(valid)):
         if valid[frame]:
@@ -172,7 +172,7 @@ class StreamWeigher(Node):
 
 
 def _examples(utterances: list[Utterance], node: StreamWeigher) -> list[tuple[np.ndarray, ...]]:
-    pieces = []
+    pieces: list[tuple[np.ndarray, ...]] = []
     for utterance in utterances:
         states = utterance.states()
         if (states >= 0).any():

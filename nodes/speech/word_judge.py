@@ -16,6 +16,7 @@ from lipflow.nodes.kinds import WORDS
 from lipflow.nodes.speech.sentence import Sentence
 
 _TRIALS = 1400
+_REFUSED = 0.02
 
 
 def _word_cues(sentence: Sentence) -> np.ndarray:
@@ -31,26 +32,30 @@ def _sentence_cues(sentence: Sentence) -> np.ndarray:
     return np.r_[own.mean(0), np.median(own, axis=0), own.min(0), 1]
 
 
-def _logistic(
-    cues: np.ndarray, truths: np.ndarray, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """Regression weights, the last for the constant cue. With one outcome, Laplace's rule."""
-    from sklearn.linear_model import LogisticRegression
+def _logistic(cues: np.ndarray, truths: np.ndarray) -> np.ndarray:
+    """Regression weights, the last for the constant cue.
 
-    if len(set(truths)) < 2:
-        return np.r_[
-            np.zeros(cues.shape[1] - 1), np.log((truths.sum() + 1) / ((~truths).sum() + 1))
-        ]
-    mean, spread = cues[:, :-1].mean(0), cues[:, :-1].std(0) + 1e-3
-    fitted = LogisticRegression(C=0.5, max_iter=500).fit(
-        (cues[:, :-1] - mean) / spread, truths, weights
-    )
-    slopes = fitted.coef_[0] / spread
-    return np.r_[slopes, fitted.intercept_[0] - slopes @ mean]
+    Every other cue is higher for a better fit, so its weight is kept from going below zero: a
+    sentence that fits better than any that was held out must never count for less.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    mean, spread = np.append(cues[:, :-1].mean(0), 0), np.append(cues[:, :-1].std(0) + 1e-3, 1)
+    standard, ridge = (cues - mean) / spread, np.append(np.full(len(mean) - 1, 2.0), 0.1)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = standard @ weights
+        cost = np.logaddexp(0, odds).sum() - odds @ truths + ridge @ weights**2 / 2
+        return cost, standard.T @ (expit(odds) - truths) + ridge * weights
+
+    bounds = [(0, None)] * (len(mean) - 1) + [(None, None)]
+    weights = minimize(loss, np.zeros(len(mean)), jac=True, bounds=bounds).x / spread
+    return np.append(weights[:-1], weights[-1] - weights @ mean)
 
 
 class WordJudge(Node):
-    """Judges each sentence by how well its path fitted, as learnt on held-out clips and nonsense."""
+    """Judges a sentence by how well its path fitted, as learnt on held-out clips and nonsense."""
 
     inputs = outputs = {"words": WORDS}
 
@@ -87,7 +92,9 @@ class WordJudge(Node):
             np.array([_sentence_cues(s) for s, _ in cases]),
             np.array([truth for _, truth in cases]),
         )
-        sentence = _logistic(cues, truths, np.where(truths, 4.0, 1.0))  # a refusal costs every word
+        sentence = _logistic(cues, truths)
+        # A refusal costs every word, so few true sentences may be refused, even in these trials.
+        sentence[-1] += max(1.0, -np.quantile(cues[truths] @ sentence, _REFUSED))
         kept = [
             n for n, (s, said) in enumerate(heard) if said and _sentence_cues(s) @ sentence >= -2
         ]

@@ -1,7 +1,5 @@
 """Whatever a node does, it must do the same however its input is cut into blocks."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -12,16 +10,19 @@ from lipflow.flow.stream import concatenate
 from lipflow.loading import LIBRARY
 from lipflow.model import open_graph
 from lipflow.talker import say
+from support import end_to_end
 
 NODES = [name for name in LIBRARY.node_names() if not issubclass(LIBRARY.node(name), Source)]
 
 
 @pytest.fixture(scope="module")
-def graphs(model_file):
+def graphs(model_file, avsr):
     """Between them, these use every node."""
     return [
         Model.load(model_file),
-        open_graph("hough-dct", ["mouth.face.use=face-detector", "mfcc.use=filterbank"]),
+        Model.load(avsr, ["search.partial=0.2"]),
+        open_graph("track"),
+        open_graph("hough-dct", ["mouth.face.use=face-detector"]),
         open_graph("hough-dct", ["mouth.use=cropped-mouth"]),
     ]
 
@@ -29,16 +30,14 @@ def graphs(model_file):
 @pytest.fixture(scope="module")
 def clip():
     """Two sentences, with a lost face and a muted stretch."""
-    takes = [say("fan on", 1), say("music low", 2)]
-    sounds = [np.resize(take.audio, len(take.video) * 640) for take in takes]
-    rest = np.resize(sounds[0][:3200], 32000)
-    audio = np.concatenate([sounds[0], rest, sounds[1]])
-    video = np.concatenate([takes[0].video, takes[0].video[[-1] * 50], takes[1].video])
-    video[50:58], audio[40000:44000] = 0, 0
-    return replace(takes[0], audio=audio, video=video)
+    clip = end_to_end([say("fan on", 1), say("music low", 2)], rest=1.5)
+    clip.video[50:58], clip.audio[40000:44000] = 0, 0
+    return clip
 
 
 def flattened(block):
+    if block.values.dtype == object and hasattr(block.values[0], "shift"):
+        return np.array([(match.number, *match.shift) for match in block.values[block.valid]])
     if block.values.dtype != object:
         return block.values[block.valid].astype(float)
     words = [word for sentence in block.values for word in sentence.words]

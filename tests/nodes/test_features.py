@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import librosa
 import numpy as np
 import pytest
@@ -5,6 +7,10 @@ import scipy.fft
 from scipy.signal import savgol_filter
 
 from lipflow import Block, run_node
+from lipflow.flow.scheduler import Run
+from lipflow.flow.stream import objects
+from lipflow.flow.wiring import Port
+from lipflow.model import open_graph
 from lipflow.nodes.features.dct import Dct
 from lipflow.nodes.features.deltas import Deltas
 from lipflow.nodes.features.mean_normaliser import MeanNormaliser
@@ -83,3 +89,15 @@ def test_aligner_interpolates_uneven_times_and_leaves_gaps():
     expected = np.interp(out.times, times, block.values[:, 0])
     np.testing.assert_allclose(out.values[:, 0], expected, atol=1e-5)
     assert out.times[out.valid & (out.times > 1)].tolist() == [2.0, 2.01, 2.02, 2.03, 2.04, 2.12]
+
+
+def test_a_long_gap_between_blocks_passes_through_the_graph():
+    times = np.r_[np.arange(10), np.arange(50, 60)] / 25
+    video = Block(times, objects(list(RANDOM.integers(0, 255, (20, 30, 40), np.uint8))), times >= 0)
+    blocks = [replace(video[n : n + 1], until=time + 1e-6) for n, time in enumerate(times)]
+    graph, port = (
+        open_graph("hough-dct", ["mouth.use=cropped-mouth", "lips.in=aligned"]),
+        Port("lips", "features"),
+    )
+    out = Run(graph, [port], {Port("clip", "video"): blocks}).collect()[port]
+    assert len(out) == 36 + 37

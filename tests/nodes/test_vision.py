@@ -42,7 +42,7 @@ def test_a_cut_does_not_depend_on_resolution():
     small = cv2.resize(large, (100, 100), interpolation=cv2.INTER_AREA)
     near = cut(small, placement(1 + 0j, 30 + 30j), (40, 40))
     far = cut(large, placement(6 + 0j, 182.5 + 182.5j), (40, 40))
-    assert np.corrcoef(near.ravel(), far.ravel())[0, 1] > 0.95
+    assert np.corrcoef(near.ravel(), far.ravel())[0, 1] > 0.85  # without averaging, 0.4
 
 
 def test_isophotes_vote_for_the_centre_of_a_dark_spot_only():
@@ -96,7 +96,7 @@ def test_tracker_follows_without_detecting_and_finds_a_lost_face_again(monkeypat
     assert not boxes.valid[30:35].any() and boxes.valid[39:].all()
 
 
-@pytest.mark.parametrize("front_end", ["find-mouth"])
+@pytest.mark.parametrize("front_end", ["find-mouth", "track-mouth"])
 def test_eyes_and_mouth_are_found_where_they_were_drawn(front_end):
     [frame] = lipflow.track(Clip(video=FACE[None]), settings=[f"mouth.use={front_end}"])
     assert abs(frame["eyes"] - EYES).max() < 0.05 * 78

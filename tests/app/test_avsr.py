@@ -1,0 +1,105 @@
+"""The default graph, trained on the synthetic talker."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lipflow
+from lipflow import Clip, LipflowError
+from lipflow.encoding import write_clip
+from lipflow.feeding import run_clip
+from lipflow.flow.wiring import Port
+from lipflow.talker import SENTENCES, babble, say
+from support import browser_page, end_to_end
+
+
+def test_both_streams_beat_sound_in_noise_and_the_report_shows_it(corpus, avsr, tmp_path):
+    write_clip(tmp_path / "noise.mp4", Clip(audio=babble(5)))
+    avsr.save(name := tmp_path / "<b>.model")
+    scores = lipflow.evaluate(
+        corpus / "test.csv",
+        name,
+        noise=tmp_path / "noise.mp4",
+        snr=[-15],
+        report=tmp_path / "r.html",
+        jobs=1,
+    )
+    sound, lips, both, noisy_sound, _, noisy_both = (score.wer for score in scores)
+    assert sound == both == 0 and lips < 0.1
+    assert noisy_both < 0.1 < noisy_sound
+    page = browser_page((tmp_path / "r.html").as_uri())
+    assert page.count("<circle") == 6 and "&lt;b&gt;.model" in page and f"{noisy_sound:.1%}" in page
+
+
+def test_weight_moves_to_the_lips_when_noise_starts(avsr):
+    clip = end_to_end([say("lights low", 1), say("lights low", 1)])
+    half = len(clip.audio) // 2
+    clip.audio[half:] += 30 * babble(4)[: len(clip.audio) - half]
+    weights = run_clip(avsr, clip, [port := Port("fused", "weights")]).collect()[port].values
+    quiet, noisy = np.array_split(weights[:, 1] / weights.sum(1).clip(1e-6), 2)
+    assert noisy[50:90].mean() > quiet[50:90].mean()
+    assert lipflow.recognize(clip, avsr).text == "lights low lights low"
+
+
+@pytest.mark.parametrize("fault", ["muted", "mouthed", "covered", "dark"])
+def test_one_stream_serves_when_the_other_fails(avsr, fault):
+    clip = say("music off", 3)
+    if fault == "covered":
+        clip.video[:, 118:150, 70:125] = 170
+    elif fault == "dark":
+        clip.video[:] = 0
+    else:
+        clip.audio[:] = np.random.default_rng(0).normal(
+            0, 0.001 * (fault == "mouthed"), len(clip.audio)
+        )
+    assert lipflow.recognize(clip, avsr).text == "music off"
+
+
+def test_silence_noise_and_reversed_speech_give_no_words(avsr):
+    takes = [say(text, 7) for text in SENTENCES[::2]]
+    backwards = [replace(take, audio=take.audio[::-1], video=take.video[::-1]) for take in takes]
+    others = [
+        Clip(audio=babble(3)),
+        Clip(audio=np.zeros(16000)),
+        Clip(video=takes[0].video[[0] * 50]),
+    ]
+    assert sum(bool(result.text) for result in lipflow.recognize(backwards + others, avsr)) <= 1
+
+
+def test_a_long_recording_is_cut_into_sentences(avsr):
+    clip = end_to_end([say(text, seed) for seed, text in enumerate(SENTENCES[:6])])
+    for streams in ("audio", "lips", "both"):
+        heard = lipflow.recognize(clip, avsr, streams=streams).sentences
+        assert [sentence.text for sentence in heard] == SENTENCES[:6]
+
+
+def test_adapting_suits_a_new_voice_and_keeps_words_that_it_did_not_say(avsr):
+    def higher(text, seed):
+        return replace(say(text, seed), rate=20500, video=None)
+
+    adapted = lipflow.train([higher(text, 1) for text in SENTENCES[:12:2]], start_from=avsr, jobs=1)
+    tests = [higher(text, 2) for text in SENTENCES]
+    before, after = (
+        sum(
+            w.confidence
+            for r, t in zip(lipflow.recognize(tests, m), tests)
+            for w in r.words
+            if w.word in t.words
+        )
+        for m in (avsr, adapted)
+    )
+    assert after > before
+    assert lipflow.recognize(say("phone low", 5), adapted).text == "phone low"
+    with pytest.raises(LipflowError, match="the model lacks hello"):
+        lipflow.train([replace(say("on"), text="hello")], start_from=avsr, jobs=1)
+
+
+def test_the_talker_is_followed_rather_than_a_larger_still_face():
+    talker = say("fan up lights on").video
+    still = say("on", size=240).video[[0] * len(talker)]
+    video = np.concatenate(
+        [still, np.pad(talker, ((0, 0), (24, 24), (0, 0), (0, 0)), "edge")], axis=2
+    )
+    sides = [frame["mouth"][0] > 240 for frame in lipflow.track(Clip(video=video))]
+    assert not sides[0] and all(sides[20:])

@@ -1,0 +1,219 @@
+"""Live recognition: replayed under a simulated clock, then through the real capture code."""
+
+import http.client
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lipflow
+from lipflow import LipflowError
+from lipflow.encoding import write_clip
+from lipflow.flow.clock import SimulatedClock
+from lipflow.manifests import read_manifests
+from lipflow.talker import SENTENCES, say
+from support import browser_page, command, end_to_end, json_lines
+
+TEXTS = SENTENCES[1::5]
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    path = tmp_path_factory.mktemp("live") / "talk.mp4"
+    write_clip(path, end_to_end([say(text, seed) for seed, text in enumerate(TEXTS)], rest=0.5))
+    return path
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(*words):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+        started.append(subprocess.Popen(list(map(str, words)), text=True, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def wait_for(stream, pattern):
+    for line in stream:
+        if found := re.search(pattern, line):
+            return found
+    raise AssertionError(f"it ended without saying {pattern}")
+
+
+def test_replay_gives_the_offline_words_promptly_with_guesses_first(avsr, recording):
+    clock = SimulatedClock()
+    events = [
+        (s, clock.now())
+        for s in lipflow.live(avsr, camera=recording, microphone=recording, clock=clock)
+    ]
+    finals = [(sentence, now) for sentence, now in events if sentence.final]
+    assert [sentence.text for sentence, _ in finals] == TEXTS
+    assert max(now - sentence.words[-1].end for sentence, now in finals) < 0.5
+    assert not events[0][0].final and events[0][1] < finals[0][0].words[-1].end + 0.2
+
+
+def test_any_graph_can_use_devices(recording):
+    nodes = {
+        "mic": {"use": "microphone", "device": str(recording)},
+        "mfcc": {"use": "mfcc", "in": "mic"},
+    }
+    began = time.monotonic()
+    for sample in lipflow.run({"nodes": nodes, "outputs": ["mfcc"]}):
+        if sample["time"] >= 0.5:
+            break
+    assert time.monotonic() - began >= 0.5 and len(sample["value"]) == 13
+
+
+def test_a_missing_device_says_what_to_do(avsr_file):
+    result = command("live", "--model", avsr_file, "--camera", 97, "--microphone", "none")
+    assert result.returncode == 1 and "lipflow devices" in result.stderr
+
+
+def test_the_page_shows_the_words_and_only_to_its_owner(avsr_file, recording, start, tmp_path):
+    write_clip(long := tmp_path / "long.mp4", end_to_end([say("fan on")], rest=30))
+    live = start(
+        sys.executable,
+        "-m",
+        "lipflow",
+        "live",
+        "--model",
+        avsr_file,
+        "--camera",
+        long,
+        "--microphone",
+        long,
+        "--view",
+    )
+    url, port, path = wait_for(live.stderr, r"(http://127\.0\.0\.1:(\d+)(\S+))").groups()
+    assert live.stdout.readline() == "fan on\n"
+
+    def status(path, host):
+        connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=10)
+        connection.request("GET", path, headers={"Host": host})
+        return connection.getresponse().status
+
+    with socket.create_connection(("127.0.0.1", int(port))):  # a client that never speaks
+        assert status(f"{path}state", f"127.0.0.1:{port}") == 200
+        assert status("/state", f"127.0.0.1:{port}") == status(path, f"other.example:{port}") == 403
+        page = browser_page(url)
+    assert ">fan </span>" in page and "face found" in page and ">anchor</text>" in page
+    live.send_signal(signal.SIGINT)
+    assert live.wait(20) == 0
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg stands in for a network camera")
+def test_a_camera_that_goes_away_is_picked_up_again(avsr_file, recording, start):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        url = f"http://127.0.0.1:{probe.getsockname()[1]}"
+
+    def serve():
+        # The filter paces frames from the moment that the client connects.
+        start(
+            "ffmpeg",
+            "-v",
+            "quiet",
+            "-i",
+            recording,
+            "-vf",
+            "realtime",
+            "-q:v",
+            2,
+            "-f",
+            "mpjpeg",
+            "-listen",
+            1,
+            url,
+        )
+
+    serve()
+    live = start(
+        sys.executable,
+        "-m",
+        "lipflow",
+        "live",
+        "--model",
+        avsr_file,
+        "--camera",
+        url,
+        "--microphone",
+        "none",
+        "--json",
+    )
+    wait_for(live.stderr, "the camera has gone away")
+    serve()
+    wait_for(live.stderr, "the camera is back")
+    wait_for(live.stderr, "the camera has gone away")
+    live.send_signal(signal.SIGINT)
+    heard = [line["text"] for line in json_lines(live.communicate(timeout=20)[0])]
+    assert heard.count(TEXTS[-1]) == 2 and live.returncode == 0
+
+
+@pytest.mark.skipif(
+    "LIPFLOW_TEST_PULSE" not in os.environ, reason="see .ci/run for a PulseAudio stand-in"
+)
+def test_a_real_microphone_through_pulseaudio(avsr_file, recording, start, tmp_path):
+    assert "pulse" in command("devices").stdout
+    subprocess.run(["ffmpeg", "-v", "quiet", "-i", recording, tmp_path / "a.wav"], check=True)
+    live = start(
+        sys.executable,
+        "-m",
+        "lipflow",
+        "live",
+        "--model",
+        avsr_file,
+        "--camera",
+        "none",
+        "--microphone",
+        "pulse",
+        "--json",
+    )
+    wait_for(live.stderr, "listening")
+    time.sleep(2.5)  # an idle null sink takes two seconds to start
+    subprocess.run(["paplay", tmp_path / "a.wav"], check=True)
+    time.sleep(0.5)
+    live.send_signal(signal.SIGINT)
+    assert [line["text"] for line in json_lines(live.communicate(timeout=20)[0])] == TEXTS
+
+
+def test_enrolment_retakes_resumes_and_trains(tmp_path, capsys):
+    def session(takes):
+        write_clip(tmp_path / "s.mp4", end_to_end(takes, rest=1))
+        devices = dict.fromkeys(("camera", "microphone"), tmp_path / "s.mp4")
+        return lipflow.enroll(
+            ["Fan on!", "música"],
+            tmp_path / "home.model",
+            takes=3,
+            graph="hough-dct",
+            jobs=1,
+            clock=SimulatedClock(),
+            **devices,
+        )
+
+    takes = [say(text, seed) for seed, text in enumerate(["fan on", "music"] * 3)]
+    clipped = replace(
+        takes[1],
+        audio=np.where(abs(takes[1].audio) > 0.02, np.sign(takes[1].audio), takes[1].audio),
+    )
+    faceless = replace(takes[1], video=takes[1].video * 0)
+    with pytest.raises(LipflowError, match="the 3 takes so far are kept"):
+        session([takes[0], clipped, faceless, *takes[1:3]])
+    assert re.search("clipped.*no face", capsys.readouterr().err, re.DOTALL)
+    takes[4].audio[:] = np.random.default_rng(0).normal(0, 0.0005, len(takes[4].audio))  # mouthed
+    done = session(takes[3:])
+    assert [clip.text for clip in read_manifests(done.manifest)] == ["fan on", "música"] * 3
+    assert done.accuracy["lips"] == 1 and not done.alike
+    assert lipflow.recognize(say("music", 9), tmp_path / "home.model").text == "música"
