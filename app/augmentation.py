@@ -86,7 +86,7 @@ def in_noise(sound: Block, noises: Sequence[np.ndarray], snr: float, random: Ran
     return with_noise(sound, noise, snr)
 
 
-def refilmed(images: Block, random: Random, strength: float = 1.0) -> Block:
+def refilmed(images: Block, random: Random, strength: float) -> Block:
     """Another crop, light, focus and frame rate, the same throughout the clip."""
     if not len(images):
         return images
@@ -96,7 +96,7 @@ def refilmed(images: Block, random: Random, strength: float = 1.0) -> Block:
     linear = np.array([[1 + zoom, -roll], [roll, 1 + zoom]]) + random.normal(
         0, 0.012 * strength, (2, 2)
     )
-    linear[:, 0] *= -1 if random.random() < 0.25 else 1
+    linear[:, 0] *= -1 if random.random() < 0.08 else 1
     shift = middle - linear @ middle + random.normal(0, 0.014 * strength * columns, 2)
     move, edge = np.column_stack([linear, shift]), cv2.BORDER_REPLICATE
     if random.random() < 0.15:
@@ -123,11 +123,20 @@ def refilmed(images: Block, random: Random, strength: float = 1.0) -> Block:
 
 def estranged(images: Block, random: Random) -> Block:
     """What the lips cannot be read from: a face far from any in training, or a covered mouth."""
-    images, choice = refilmed(images, random, 7.0), random.random()
+    images, choice = refilmed(images, random, random.uniform(2, 7)), random.random()
     values = images.values.copy()
-    if choice < 0.3:
-        values = values[::-1]
-    elif choice < 0.5 and len(values):
+    if choice < 0.7 and len(values):  # other features, and other habits of moving them
+        marks = cv2.resize(
+            random.normal(0, random.uniform(0.1, 0.6), (12, 9)),
+            values.shape[:0:-1],
+            interpolation=cv2.INTER_CUBIC,
+        )
+        values = (
+            (values[:: random.choice([1, -1, -1])] + marks * values[0].std())
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+    elif len(values):
         cover = cv2.resize(random.uniform(40, 220, (4, 4)), values.shape[:0:-1])
         values[:, values.shape[1] // 4 :] = (
             cover[values.shape[1] // 4 :] + values[:, values.shape[1] // 4 :] / 16
@@ -159,7 +168,7 @@ class Augmenter:
         for port, block in recording.sights.items():
             block = replace(block, times=block.times / pace)
             streams[port] = (
-                refilmed(block, random, strength) if recording.types[port].kind == IMAGE else block
+                refilmed(block, random, 1.35 * strength) if recording.types[port].kind == IMAGE else block
             )
         alone = not recording.sights and random.random() < 0.04
         for port, block in recording.sounds.items():
@@ -185,17 +194,17 @@ class Augmenter:
             recording = self._nonsense(recording, random)
         recording = self.varied(recording, random, 0.6) if recording.words else recording
         choice = random.random()
-        if choice < 0.25:
+        if choice < 0.3:
             sights = {p: b for p, b in recording.sights.items() if recording.types[p].kind == IMAGE}
             heard = any(map(len, recording.sounds.values()))
             return recording.with_streams(
                 {p: estranged(b, random) for p, b in sights.items() if heard}
             )
-        if choice > 0.9 and any(
+        if choice > 0.85 and any(
             block.valid.any() for block in recording.sights.values()
         ):  # mouthed
             return recording.with_streams(self._room(recording, random))
-        return recording.only("audio" if choice < 0.4 else "lips" if choice < 0.55 else "both")
+        return recording.only("audio" if choice < 0.42 else "lips" if choice < 0.56 else "both")
 
     def _room(self, recording: Recording, random: Random) -> dict[Port, Block]:
         """Noise in place of the voice."""
@@ -213,7 +222,7 @@ class Augmenter:
             if len(times) < 2:
                 return recording
             cuts = np.linspace(
-                times.min(), times.max(), max(5, int(np.ptp(times) / random.uniform(0.08, 0.2)))
+                times.min(), times.max(), max(5, int(np.ptp(times) / random.uniform(0.08, 0.3)))
             )
             order = np.r_[0, 1 + random.permutation(len(cuts) - 1), len(cuts)]
             streams = {

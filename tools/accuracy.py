@@ -114,10 +114,12 @@ def refusal():
     # Real speech outside the grammar: the talker's own words, in another order.
     times = {}
     for row in rows("grid/word-times.csv"):
-        times.setdefault(row["path"], []).extend([float(row["start"]), float(row["end"])])
+        times.setdefault(DATA / "grid" / row["path"], []).extend(
+            [float(row["start"]), float(row["end"])]
+        )
     reordered = []
-    for clip, listed in zip(clips, rows("grid/dev.csv")[::2]):
-        edges = np.round(np.array(times[listed["path"]])[[0, 2, 4, 6, 8, 10, 11]] * 25).astype(int)
+    for clip, listed in zip(clips, read_manifests(DEV)[::2]):
+        edges = np.round(np.array(times[listed.path])[[0, 2, 4, 6, 8, 10, 11]] * 25).astype(int)
         order = [
             0,
             *(1 + np.roll(np.arange(6), random.integers(1, 6))[:: random.choice([1, -1])]),

@@ -46,6 +46,11 @@ def _examples(
     )
 
 
+def _whitening(scatter: np.ndarray) -> Arrays:
+    spreads, axes = np.linalg.eigh(scatter)
+    return {"whitening": (axes / np.sqrt(spreads + 1e-4 * spreads.mean() + 1e-12)).astype("f4")}
+
+
 def _frames(utterances: list[Utterance]) -> int:
     return sum(int(utterance.inputs["features"].valid.sum()) for utterance in utterances)
 
@@ -85,14 +90,17 @@ class StateNetwork(Windowed):
         if self.layers:
             self.centre, self.scale = learnt["centre"], learnt["scale"]
             self.log_prior = np.float32(self.prior) * np.log(learnt["shares"], dtype="f4")
-            self.classes = learnt["classes"]
+            self.classes, self.whitening = learnt["classes"], learnt["whitening"]
 
     def process(self, **inputs: Block) -> Block | None:
         return super().process(**inputs) if self.layers else None
 
     def combine(self, stacks: np.ndarray) -> np.ndarray:
-        scores = log_softmax(logits(self.layers, self._standard(_split(stacks)))) - self.log_prior
-        return scores[:, self.classes]
+        split = _split(stacks)
+        scores = log_softmax(logits(self.layers, self._standard(split))) - self.log_prior
+        # Bayes' rule also has the frame's own likelihood. No path cares, but a weigher does.
+        strangeness = np.square((split[:, -1] - self.centre[-1]) @ self.whitening).mean(1)
+        return (scores - 10 * np.log(np.maximum(strangeness, 1))[:, None])[:, self.classes]
 
     def _standard(self, split: np.ndarray) -> np.ndarray:
         return ((split - self.centre) * self.scale).clip(-6, 6).reshape(len(split), -1)
@@ -113,7 +121,7 @@ class StateNetwork(Windowed):
             "f4"
         )
         self.scale[-1] *= self.static
-        self.counts = np.ones(classes)
+        self.counts, self.scatter = np.ones(classes), np.zeros((first.shape[2],) * 2)
         self.trainer = Trainer([self.width] * self.depth, classes, self.decay)
         return self._learn(corpus, 0.8)
 
@@ -130,7 +138,9 @@ class StateNetwork(Windowed):
         trainer = Trainer.resumed(self.layers, rate=3e-4)
         for _, (inputs, labels) in zip(range(3 + min(frames // 1000, 40)), self._chunks(corpus)):
             trainer.learn(self._standard(inputs), labels, first_layer_only=True)
-        return self.learnt | layer_arrays(trainer.averaged)
+        means = inputs[:, -1] - self.centre[-1]  # the new talker is no stranger now
+        scatter = np.linalg.inv(self.whitening @ self.whitening.T) + means.T @ means / len(means)
+        return self.learnt | layer_arrays(trainer.averaged) | _whitening(scatter / 2)
 
     def _chunks(self, corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         held: list[tuple[np.ndarray, np.ndarray]] = []
@@ -145,7 +155,7 @@ class StateNetwork(Windowed):
                 held = []
 
     def _learn(self, corpus: Corpus, share: float) -> Arrays:
-        total = int(share * self.effort * 1500 * self.frames**0.6)
+        total = int(share * self.effort * 1100 * self.frames**0.6)
         random, done = np.random.default_rng(len(corpus.transcripts)), 0
         for inputs, labels in self._chunks(corpus):
             standard = self._standard(inputs)
@@ -153,6 +163,8 @@ class StateNetwork(Windowed):
                 random.integers(0, 256, standard.shape, np.uint8) >= 256 * self.dropout
             ) / np.float32(1 - self.dropout)
             self.trainer.learn(standard, labels, memory=total / share / 8)
+            means = inputs[:, -1] - self.centre[-1]
+            self.scatter += means.T @ means
             self.counts += np.bincount(labels, minlength=len(self.counts))
             corpus.progress(min(done := done + len(labels), total), total)
             if done >= total:
@@ -163,4 +175,8 @@ class StateNetwork(Windowed):
             "scale": self.scale,
             "classes": self.classes,
         }
-        return layer_arrays(self.trainer.averaged) | shares
+        return (
+            layer_arrays(self.trainer.averaged)
+            | shares
+            | _whitening(self.scatter / self.counts.sum())
+        )

@@ -3,8 +3,8 @@
     fused: {use: stream-weigher, in: {audio: heard, lips: seen}}
 
 A stream is judged by what it says, never by a given SNR: how sure it is, whether it is sure of
-states that can follow one another under the grammar, and whether the others agree. A network that
-is shown a stranger is often sure, but seldom of anything that makes a sentence.
+states that can follow one another, whether the others agree, whether it finds speech at all, and
+how like its training the input is. A stream that is alone gets a fixed weight.
 """
 
 import numpy as np
@@ -21,10 +21,10 @@ from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.lexicon import SILENCE_STATES, Lexicon
 from lipflow.nodes.speech.network import Network, build_network
 
-_CUES = 4  # sureness, coherence, agreement, speech
+_CUES = 5  # sureness, coherence, agreement, speech, familiarity
 _MEMORIES = (0.08, 0.6)  # seconds
 _PER_STREAM = _CUES * (1 + len(_MEMORIES))
-_TRIALS, _MOST_FRAMES = 600, 24_000
+_TRIALS, _MOST_FRAMES = 900, 30_000
 
 
 @kernel
@@ -81,7 +81,7 @@ class StreamWeigher(Node):
 
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.lexicon = learnt, Lexicon.from_arrays(learnt)
-        self.gate = learnt["gate"].astype("f4").reshape(self.count * (_PER_STREAM + 1), self.count)
+        self.gate = learnt["gate"].astype("f4").reshape(self.count * _PER_STREAM + 2, self.count)
         loop = Grammar(tuple((0, word, 0) for word in self.lexicon.words[1:]), (0,))
         self.network = build_network(loop, self.lexicon)
 
@@ -108,9 +108,12 @@ class StreamWeigher(Node):
         valid = np.array([block.valid for block in blocks])
         scores = np.zeros((*valid.shape, len(self.lexicon)), np.float32)
         posteriors = np.full_like(scores, 1 / len(self.lexicon))
+        levels = np.zeros(valid.shape, np.float32)
         for stream, block in enumerate(blocks):
             if block.valid.any():
-                scores[stream] = np.maximum(log_softmax(block.values), -30) * block.valid[:, None]
+                relative = log_softmax(block.values)
+                levels[stream] = block.values[:, 0] - relative[:, 0]
+                scores[stream] = np.maximum(relative, -30) * block.valid[:, None]
                 posteriors[stream, block.valid] = np.exp(scores[stream, block.valid])
         columns = []
         for stream, own in enumerate(posteriors):
@@ -122,21 +125,24 @@ class StreamWeigher(Node):
             agreement = np.log(np.einsum("tj,tj->t", own, others) + 1e-5) + np.log(
                 len(self.lexicon)
             )
+            familiarity = 3 * np.arcsinh((levels[stream] - 4) / 8)
             speech = 4 * (1 - own[:, :SILENCE_STATES].sum(1))
             cues = (
-                np.column_stack([sureness + 2, coherence + 2, agreement, speech]).astype("f4") / 2
+                np.column_stack(
+                    [sureness + 2, coherence + 2, agreement, speech, familiarity]
+                ).astype("f4")
+                / 2
             )
-            columns += [
-                _remembered(cues, valid[stream], self.gains, self.means[stream]) * self.adaptive,
-                valid[stream],
-            ]
-        return scores, valid, np.column_stack(columns).astype("f4")
+            columns.append(_remembered(cues, valid[stream], self.gains, self.means[stream]))
+        together = valid.sum(0)[:, None] > 1
+        cues = np.hstack([np.hstack(columns) * (together & self.adaptive), together, ~together])
+        return scores, valid, cues
 
     def fit(self, corpus: Corpus) -> Arrays:
         """The gate under which the fused posteriors best predict the aligned states."""
         from scipy.optimize import minimize
 
-        shape = (self.count * (_PER_STREAM + 1), self.count)
+        shape = (self.count * _PER_STREAM + 2, self.count)
         self.load(arrays := corpus.align().as_arrays() | {"gate": np.zeros(shape)})
         pieces = [piece for shard in corpus.trials(_TRIALS, _examples, self) for piece in shard]
         if not pieces:
@@ -162,11 +168,11 @@ class StreamWeigher(Node):
                 * valid
                 * (0.5 + 0.5 * np.tanh(drive / 2))
             )
-            gradient = (cues.T @ slopes).ravel() / len(frames) + 2e-3 * flat
-            return -np.log(share).mean(dtype=float) + 1e-3 * flat @ flat, gradient
+            gradient = (cues.T @ slopes).ravel() / len(frames) + 6e-4 * flat
+            return -np.log(share).mean(dtype=float) + 3e-4 * flat @ flat, gradient
 
         best = minimize(
-            loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 40}
+            loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 60}
         )
         return arrays | {"gate": best.x.reshape(shape)}
 

@@ -84,7 +84,7 @@ class WordJudge(Node):
         cases = [
             (s, bool(said))
             for (s, said), mark in zip(heard, marks)
-            if not said or mark.mean() >= 0.5
+            if not said or mark.mean() >= 0.65
         ]
         if not any(truth for _, truth in cases):
             return {"sentence": np.zeros(0), "word": np.zeros(0)}
@@ -94,7 +94,7 @@ class WordJudge(Node):
         )
         sentence = _logistic(cues, truths)
         # A refusal costs every word, so few true sentences may be refused, even in these trials.
-        sentence[-1] += max(1.0, -np.quantile(cues[truths] @ sentence, _REFUSED))
+        sentence[-1] += max(0.0, -np.quantile(cues[truths] @ sentence, _REFUSED))
         kept = [
             n for n, (s, said) in enumerate(heard) if said and _sentence_cues(s) @ sentence >= -2
         ]

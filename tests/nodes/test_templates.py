@@ -104,8 +104,9 @@ def test_no_mouth_is_invalid_and_no_contour_is_crossed():
 
 def test_a_written_template_of_four_points_gives_twelve(tmp_path):
     (tmp_path / "t.yaml").write_text(DIAMOND)
-    small, large = fit([mouth(0.5), mouth(0.9)], str(tmp_path / "t.yaml"), iterations=100).values
-    assert large[9, 1] - large[3, 1] > small[9, 1] - small[3, 1] + 4
+    cavities = [cv2.ellipse(mouth(0), (32, 30), (18, half), 0, 0, 360, 30, -1) for half in (4, 9)]
+    contours = fit(cavities, str(tmp_path / "t.yaml"), iterations=100).values
+    np.testing.assert_allclose(contours[:, 9, 1] - contours[:, 3, 1], [9, 19], atol=3.5)
 
 
 def test_an_exported_set_fits_as_the_shipped_one(tmp_path):
