@@ -168,7 +168,9 @@ class Augmenter:
         for port, block in recording.sights.items():
             block = replace(block, times=block.times / pace)
             streams[port] = (
-                refilmed(block, random, 1.35 * strength) if recording.types[port].kind == IMAGE else block
+                refilmed(block, random, 1.35 * strength)
+                if recording.types[port].kind == IMAGE
+                else block
             )
         alone = not recording.sights and random.random() < 0.04
         for port, block in recording.sounds.items():

@@ -1,5 +1,7 @@
 """The command line. Each command is a thin call into the Python function of the same name."""
 
+import atexit
+import gc
 import json
 import os
 import signal
@@ -372,6 +374,8 @@ def _report(error: str | None) -> bool:
 
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
+    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
+    atexit.register(gc.freeze)  # nor need they be swept on the way out
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away
     try:
         cli(one_snr_each(sys.argv[1:]), prog_name="lipflow")

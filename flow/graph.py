@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import networkx as nx
-
 from lipflow.flow.errors import GraphError, LipflowError
 from lipflow.flow.located import Located
 from lipflow.flow.node import ANY_NAME, Node
@@ -94,12 +92,18 @@ def output_types(node: Node, inputs: Mapping[str, Stream]) -> dict[str, Stream]:
 
 
 def _running_order(flat: Mapping[str, tuple[Entry, dict[str, Port]]]) -> list[str]:
+    written = {name: index for index, name in enumerate(flat)}
+    if all(
+        written[w.node] < written[name] for name, (_, wires) in flat.items() for w in wires.values()
+    ):
+        return list(flat)
+    import networkx as nx  # a tenth of a second, which most graphs are spared
+
     links: Any = nx.DiGraph()
     links.add_nodes_from(flat)
     links.add_edges_from(
         (w.node, name) for name, (_, wires) in flat.items() for w in wires.values()
     )
-    written = {name: index for index, name in enumerate(flat)}
     try:
         return list(nx.lexicographical_topological_sort(links, key=written.get))
     except nx.NetworkXUnfeasible:

@@ -7,7 +7,6 @@ from math import inf
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft
 
 from lipflow.flow.node import Node
 from lipflow.flow.parameters import param
@@ -47,7 +46,7 @@ class Filterbank(Node):
         return Stream(FEATURES, (self.bands,), RATE)
 
     def measure(self, frames: np.ndarray) -> np.ndarray:
-        spectra = rfft(frames * self.taper, _FFT)
+        spectra = np.fft.rfft(frames * self.taper, _FFT)
         power = np.square(spectra.real) + np.square(spectra.imag)
         return np.log(np.maximum(power @ self.filters.T, _FLOOR))
 

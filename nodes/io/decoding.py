@@ -1,5 +1,6 @@
 """Opens media files with PyAV, and decodes one track at a time."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,20 @@ def origin(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
 
+def _promised_end(track: Any) -> float:
+    """When the track ends, if the file's header says; other durations are only estimates."""
+    if track.frames > 1 and track.duration:
+        return float(((track.start_time or 0) + track.duration) * track.time_base)
+    tagged = re.fullmatch(
+        r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", "")
+    )  # Matroska
+    return (
+        sum(float(part) * unit for part, unit in zip(tagged.groups(), (3600, 60, 1)))
+        if tagged
+        else 0.0
+    )
+
+
 def frames(container: InputContainer, track: Any, path: str | Path, start: float) -> Iterator[Any]:
     """A track's frames, from `start` or before. Raises DamagedFile after the last good one."""
     if track.codec_context is None:
@@ -59,7 +74,7 @@ def frames(container: InputContainer, track: Any, path: str | Path, start: float
         if other is not track:
             other.discard = av.stream.Discard.all
     reached = origin(container)
-    damaged_at = None
+    damaged_at, step = None, 0.0  # the longest that a frame has lasted
     try:
         if start > 1:  # a second early, so that the sound's decoder has settled
             container.seek(int((reached + start - 1) * av.time_base))
@@ -70,13 +85,14 @@ def frames(container: InputContainer, track: Any, path: str | Path, start: float
                 damaged_at = reached if damaged_at is None else damaged_at
                 continue
             for frame in decoded:
-                reached = frame.time or reached
+                step, reached = (
+                    max(step, (frame.time or 0) - reached),
+                    max(reached, frame.time or 0),
+                )
                 yield frame
     except av.FFmpegError:
         damaged_at = reached if damaged_at is None else damaged_at
-    if damaged_at is None and track.frames > 1 and track.duration:  # an index promised more
-        promised = float(((track.start_time or 0) + track.duration) * track.time_base)
-        gap = 2 * float(track.duration * track.time_base) / track.frames
-        damaged_at = reached if reached < promised - gap - _SHORTFALL else None
+    if damaged_at is None and reached + step < _promised_end(track) - step - _SHORTFALL:
+        damaged_at = reached
     if damaged_at is not None:
         raise DamagedFile(f"{path}: damaged at {max(0, damaged_at - origin(container)):.2f} s")

@@ -36,6 +36,10 @@ class Takes:
     states: np.ndarray  # from an earlier alignment, or -1
     quiet: np.ndarray  # frames that are taken for silence unless the words plainly need them
 
+    def intrusion(self, states: np.ndarray) -> np.ndarray:
+        """(frames, states) nats to take off the scores."""
+        return np.outer(self.quiet * np.float32(_INTRUSION), states >= SILENCE_STATES)
+
     def spans(self) -> list[slice]:
         return [slice(first, stop) for first, stop in zip([0, *self.ends], self.ends)]
 
@@ -48,10 +52,9 @@ class Counts:
     likelihood: float = 0.0
 
     @classmethod
-    def empty(cls, states: int, shapes: list[tuple[int, int]]) -> "Counts":
-        """For streams of (components, dimensions)."""
-        moments = [np.zeros((parts, states, 1 + 2 * size)) for parts, size in shapes]
-        return cls(moments, np.zeros(states), np.zeros(states))
+    def empty(cls, hmm: Hmm) -> "Counts":
+        moments = [np.zeros((*m.weights.shape, 1 + 2 * m.means.shape[2])) for m in hmm[1]]
+        return cls(moments, np.zeros(len(hmm[0])), np.zeros(len(hmm[0])))
 
     def __add__(self, other: "Counts") -> "Counts":
         moments = [mine + theirs for mine, theirs in zip(self.moments, other.moments)]
@@ -83,7 +86,7 @@ def group_takes(utterances: list[Utterance], centres: list[np.ndarray]) -> list[
     return takes
 
 
-class _Scored:
+class Scored:
     """Takes under a model, on just the states of their transcript."""
 
     def __init__(self, takes: Takes, hmm: Hmm) -> None:
@@ -98,36 +101,44 @@ class _Scored:
             scores, shares = mixtures[stream].score(self.frames[stream], self.states)
             np.copyto(self.scores, scores, where=takes.valid[stream, :, None])
             self.shares.insert(0, shares)
-        self.scores[takes.quiet, SILENCE_STATES:] -= _INTRUSION
+        self.scores -= takes.intrusion(self.states)
+        self.valid = takes.valid
 
+    def count_positions(self, counts: Counts, posteriors: np.ndarray, loops: np.ndarray) -> None:
+        """Add what a forward-backward pass over the network found."""
+        merge = self.network.states[:, None] == np.arange(len(self.states))
+        counts.loops[self.states] += loops @ merge
+        self.count(
+            counts, np.where(posteriors < 1e-6, 0, posteriors).astype("f4") @ merge.astype("f4")
+        )
 
-def expect(
-    shard: list[Takes], hmm: Hmm, given_states: bool = False, sharpness: float = 1.0
-) -> Counts:
-    """With `given_states`, the earlier alignment stands in for the forward-backward pass.
-
-    A `sharpness` below 1 softens the scores, so that boundaries are not settled too soon.
-    """
-    counts = Counts.empty(len(hmm[0]), [(len(m.weights), m.means.shape[2]) for m in hmm[1]])
-    for takes in shard:
-        scored = _Scored(takes, hmm)
-        if given_states:
-            shares = (takes.states[:, None] == scored.states).astype(np.float32)
-        else:
-            posteriors, loops, totals = occupancy(
-                scored.network, scored.scores * sharpness, takes.ends
-            )
-            merge = scored.network.states[:, None] == np.arange(len(scored.states))
-            posteriors[posteriors < 1e-6] = 0
-            shares = posteriors.astype(np.float32) @ merge.astype(np.float32)
-            counts.loops[scored.states] += loops @ merge
-            counts.likelihood += totals[np.isfinite(totals)].sum()
-        counts.frames[scored.states] += shares.sum(0)
+    def count(self, counts: Counts, shares: np.ndarray) -> None:
+        """Add the frames, of which each state has (frames, states) shares."""
+        counts.frames[self.states] += shares.sum(0)
         for moments, parts, frames, valid in zip(
-            counts.moments, scored.shares, scored.frames, takes.valid
+            counts.moments, self.shares, self.frames, self.valid
         ):
             parts *= shares * valid[:, None]
-            moments[:, scored.states] += parts.swapaxes(1, 2) @ frames
+            moments[:, self.states] += parts.swapaxes(1, 2) @ frames
+
+
+def expect(shard: list[Takes], hmm: Hmm, sharpness: float = 1.0) -> Counts:
+    """A `sharpness` below 1 softens the scores, so that boundaries are not settled too soon."""
+    counts = Counts.empty(hmm)
+    for takes in shard:
+        scored = Scored(takes, hmm)
+        posteriors, loops, totals = occupancy(scored.network, scored.scores * sharpness, takes.ends)
+        counts.likelihood += totals[np.isfinite(totals)].sum()
+        scored.count_positions(counts, posteriors, loops)
+    return counts
+
+
+def count_aligned(shard: list[Takes], hmm: Hmm) -> Counts:
+    """The same, with the earlier alignment in place of the forward-backward pass."""
+    counts = Counts.empty(hmm)
+    for takes in shard:
+        scored = Scored(takes, hmm)
+        scored.count(counts, (takes.states[:, None] == scored.states).astype(np.float32))
     return counts
 
 
@@ -140,7 +151,7 @@ def blank(lexicon: Lexicon, sizes: list[int]) -> Hmm:
 def align(shard: list[Takes], hmm: Hmm) -> list[Takes]:
     """The takes with the states of their best paths; -1 throughout where there is no path."""
     for takes in shard:
-        scored = _Scored(takes, hmm)
+        scored = Scored(takes, hmm)
         takes.states = np.full(len(takes.times), -1)
         for span in takes.spans():
             if path := best_path(scored.network, scored.scores[span]):

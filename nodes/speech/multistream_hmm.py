@@ -7,6 +7,8 @@ weight is shared among the others.
 """
 
 from dataclasses import replace
+from importlib.util import find_spec
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from lipflow.nodes.speech.baum_welch import Counts, Hmm
 from lipflow.nodes.speech.lexicon import Lexicon
 from lipflow.nodes.speech.mixtures import Mixtures, expanded
 
-_ANNEALING = (1, 1, 1, 0.1, 0.1, 0.2, 0.2, 0.5, 1)  # the first three passes keep the even spread
+_ANNEALING = (None, None, None, 0.1, 0.1, 0.2, 0.2, 0.5, 1.0)  # sharpness in the flat start
 _PARTS = ("weights", "means", "variances")
 
 
@@ -51,6 +53,9 @@ class MultistreamHmm(Node):
     floor: float = param(0.01, "The least variance, as a share of the stream's.", 1e-6, 1)
     smoothing: float = param(8.0, "Frames' worth of pull towards the pooled variance.", 0, 1e6)
     split_at: float = param(40.0, "Frames that a Gaussian needs before it is split.", 2, 1e9)
+    trainer: Literal["lipflow", "pomegranate"] = param(
+        "lipflow", "Whose forward-backward pass; pomegranate's is for isolated words."
+    )
 
     def describe(self, **streams: Stream) -> None:
         self.sizes = {name: stream.shape[0] for name, stream in streams.items()}
@@ -111,7 +116,7 @@ class MultistreamHmm(Node):
         takes = takes.map(flat_start.spread_evenly, first)
         hmm = baum_welch.blank(first, list(self.sizes.values()))
         for done, sharpness in enumerate(_ANNEALING):
-            counts = takes.total(baum_welch.expect, hmm, done < 3, sharpness)
+            counts = self._expect(takes, hmm, sharpness)
             # Breaths and clicks are silence too: it gets its mixtures before any word can.
             hmm = self._maximise(hmm[0], counts, min(2 ** (done + 1), 4), first.owners == 0)
         takes = takes.map(baum_welch.align, hmm)
@@ -127,10 +132,24 @@ class MultistreamHmm(Node):
         sizes = sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
         schedule = [1, *(size for size in sizes for _ in range(self.passes))]
         for done, (size, following) in enumerate(zip(schedule, [*schedule[1:], most])):
-            counts = takes.total(baum_welch.expect, hmm, not (embedded and done))
+            counts = self._expect(takes, hmm, 1.0 if embedded and done else None)
             hmm = self._maximise(hmm[0], counts, following, following > size)
             corpus.progress(done + 1, len(schedule))
         return hmm
+
+    def _expect(self, takes: Shards, hmm: Hmm, sharpness: float | None) -> Counts:
+        """With no sharpness, the takes' present alignment is kept."""
+        if sharpness is None:
+            return takes.total(baum_welch.count_aligned, hmm)
+        if self.trainer == "lipflow":
+            return takes.total(baum_welch.expect, hmm, sharpness)
+        if not find_spec("pomegranate"):
+            raise LipflowError(
+                "that trainer is an extra; in lipflow's folder: pip install '.[pomegranate]'"
+            )
+        from lipflow.nodes.speech import pomegranate_trainer
+
+        return takes.total(pomegranate_trainer.expect, hmm, sharpness)
 
     def _maximise(
         self, lexicon: Lexicon, counts: Counts, most: int, splitting: np.ndarray | bool

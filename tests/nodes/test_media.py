@@ -1,4 +1,6 @@
+import re
 import struct
+from fractions import Fraction
 
 import av
 import cv2
@@ -11,6 +13,8 @@ from lipflow.feeding import run_clip
 from lipflow.flow.wiring import Port
 from lipflow.model import open_graph
 from lipflow.nodes.io.pictures import read_pictures
+from lipflow.talker import say
+from support import command, end_to_end, json_lines
 
 TONE = np.sin(2 * np.pi * 440 * np.arange(16000) / 16000).astype("f4") / 2
 CARD = np.kron([[0, 80, 160], [240, 120, 40]], np.ones((32, 32))).astype(np.uint8)
@@ -88,3 +92,71 @@ def test_unreadable_files_get_a_clear_message(tmp_path, content, message):
         (tmp_path / "a.mp4").write_bytes(content)
     with pytest.raises(LipflowError, match=rf"a\.mp4: .*{message}"):
         read(tmp_path / "a.mp4")
+
+
+def encode(path, pictures, codec="mpeg2video", **settings):
+    with av.open(path, "w") as file:
+        track = file.add_stream(codec, 25)
+        track.codec_context.height, track.codec_context.width = pictures[0].shape
+        for name, value in settings.items():
+            setattr(track.codec_context, name, value)
+        for picture in pictures:
+            file.mux(track.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+        file.mux(track.encode(None))
+    return path
+
+
+def test_non_square_pixels(tmp_path):
+    path = encode(
+        tmp_path / "a.mp4", [CARD[:, ::2].copy()], "libx264", sample_aspect_ratio=Fraction(2)
+    )
+    assert looks_like(next(read_pictures(path))[1], CARD)
+
+
+def test_interlaced_video_has_no_comb(tmp_path):
+    combed = CARD.copy()
+    combed[1::2] = CARD[1::2, ::-1]
+    path = encode(
+        tmp_path / "a.ts", [combed] * 3, options={"flags": "+ildct+ilme"}, bit_rate=9_000_000
+    )
+    assert looks_like(next(read_pictures(path))[1], CARD)
+
+
+def test_a_size_that_changes_and_timestamps_that_start_again(tmp_path):
+    parts = [
+        encode(tmp_path / "p.ts", [p] * 40, "libx264").read_bytes()
+        for p in (CARD, CARD.repeat(2, 0))
+    ]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    video, _ = read(tmp_path / "a.ts")
+    assert [picture.shape[0] for picture in video.values] == [64] * 40 + [128] * 40
+    np.testing.assert_allclose(np.diff(video.times), 0.04, atol=1e-3)
+
+
+def test_cover_art_is_no_picture_and_sound_may_be_kept_apart(tmp_path):
+    with av.open(tmp_path / "a.mp3", "w") as file:
+        sound, cover = file.add_stream("mp3", 16000, layout="mono"), file.add_stream("png")
+        cover.codec_context.height, cover.codec_context.width = CARD.shape
+        cover.codec_context.pix_fmt = "gray"
+        file.mux([*cover.encode(av.VideoFrame.from_ndarray(CARD, "gray")), *cover.encode(None)])
+        file.mux([*sound.encode(sound_frame(TONE, 0)), *sound.encode(None)])
+    assert not len(next(iter(read(tmp_path / "a.mp3"))))
+    video, audio = read(encode(tmp_path / "a.mpg", [CARD] * 25), audio=tmp_path / "a.mp3")
+    assert len(video) == 25 and len(audio) >= 16000
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_file_cut_short_gives_what_could_be_read(tmp_path, model_file, suffix):
+    write_clip(tmp_path / "whole.mp4", end_to_end([say("fan on")] * 4, rest=1))
+    path, options = tmp_path / f"cut.{suffix}", {"movflags": "faststart"} if suffix == "mp4" else {}
+    with av.open(tmp_path / "whole.mp4") as whole, av.open(path, "w", options=options) as copy:
+        tracks = [copy.add_stream_from_template(track) for track in whole.streams]
+        for packet in whole.demux():
+            if packet.dts is not None:
+                packet.stream = tracks[packet.stream.index]
+                copy.mux(packet)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    result = command("recognize", path, "--model", model_file, "--json")
+    [line] = json_lines(result.stdout)
+    assert result.returncode == 1 and line["text"].startswith("fan on")
+    assert 3 < float(re.search(r"damaged at ([\d.]+) s", line["error"])[1]) < 7

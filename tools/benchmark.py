@@ -1,0 +1,306 @@
+"""Times lipflow and its peers alternately, on one core, and prints the ratios of docs/speed.md.
+
+Needs `make peers`, and Linux to pin itself to a core. Name parts to run only those.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+
+import av
+import numpy as np
+from datasets import DATA, FACE_MESH, ROOT, paths
+
+import lipflow
+from lipflow import Block, Clip, Model, Utterance
+from lipflow.feeding import run_clip
+from lipflow.flow.wiring import Port
+from lipflow.model import open_graph
+from lipflow.nodes.speech import baum_welch
+from lipflow.nodes.speech.grammar import Grammar
+from lipflow.nodes.speech.lexicon import Lexicon
+from lipflow.nodes.speech.mixtures import Mixtures
+from lipflow.nodes.speech.network import Network
+from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder, decoder_arrays
+
+LIPFLOW = [sys.executable, "-m", "lipflow"]
+CORES = os.sched_getaffinity(0)
+CLIPS = paths("grid/dev.csv") + paths("grid/train.csv")
+
+
+def process(*words):
+    """A job that runs a command, and gives its seconds and its peak memory in megabytes."""
+
+    def job():
+        with tempfile.TemporaryDirectory() as empty_cache:
+            began, quiet = time.perf_counter(), subprocess.DEVNULL
+            environment = os.environ | {"XDG_CACHE_HOME": empty_cache}
+            child = subprocess.Popen(
+                list(map(str, words)), stdout=quiet, stderr=quiet, env=environment
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            assert status == 0, words
+            return np.array([time.perf_counter() - began, usage.ru_maxrss / 1024])
+
+    return job
+
+
+def timed(function):
+    def job():
+        began = time.perf_counter()
+        function()
+        return np.array([time.perf_counter() - began])
+
+    return job
+
+
+def race(*jobs, rounds=2):
+    """Each job's best of several turns."""
+    return np.min([[job() for job in jobs] for _ in range(rounds)], axis=0)
+
+
+def show(work, ours, theirs, peer, unit="s"):
+    ratio = f"{theirs / ours:.1f}× as fast" if ours < theirs else f"{ours / theirs:.2f}× the time"
+    print(f"| {work} | {ours:.3g} {unit} | {peer}: {theirs:.3g} {unit} | {ratio} |", flush=True)
+
+
+def frames():
+    def mesh():
+        words = [*FACE_MESH, "time", *map(str, CLIPS[:15])]
+        seconds, count = subprocess.run(words, capture_output=True, check=True).stdout.split()
+        return 1000 * float(seconds) / int(count)
+
+    def nodes(graph, port, *prefixes):
+        def job():
+            runs = [run_clip(graph, Clip(path), [port]) for path in CLIPS[:15]]
+            count = sum(len(run.collect()[port]) for run in runs)
+            return (
+                1000
+                * sum(s for run in runs for n, s in run.seconds.items() if n.startswith(prefixes))
+                / count
+            )
+
+        return job
+
+    crop, track = Port("mouth/crop", "image"), open_graph("track")
+    jobs = {
+        "frame to mouth crop, `avsr`": nodes(track, crop, "mouth/"),
+        "frame to mouth crop, `hough-dct`": nodes(open_graph("hough-dct"), crop, "mouth/"),
+        "classify and fit, six templates": nodes(
+            track, Port("contour", "contour"), "archetype", "contour"
+        ),
+    }
+    theirs, *ours = race(mesh, *jobs.values(), rounds=3)
+    for work, own in zip(jobs, ours):
+        show(work, own, theirs, "Face Mesh", "ms")
+
+
+def commands():
+    mesh, track, recognize = race(
+        *(
+            process(*words, *CLIPS[:60])
+            for words in (
+                [*FACE_MESH, "time"],
+                [*LIPFLOW, "track", "--json"],
+                [*LIPFLOW, "recognize"],
+            )
+        )
+    )
+    show("`track`, 60 clips", track[0], mesh[0], "PyAV and Face Mesh")
+    show("`recognize`, 60 clips", recognize[0], mesh[0], "PyAV and Face Mesh")
+    [[api]] = race(timed(lambda: list(lipflow.recognize(CLIPS[:60]))))
+    show("`lipflow.recognize`, 60 clips", api, mesh[0], "PyAV and Face Mesh")
+    sphinx, ours = race(
+        process(sys.executable, ROOT / "tools/pocket_sphinx.py", *CLIPS[:200]),
+        process(*LIPFLOW, "recognize", "--streams", "audio", *CLIPS[:200]),
+    )
+    show("`recognize --streams audio`, 200 clips", ours[0], sphinx[0], "PocketSphinx")
+
+
+def start():
+    asked = {
+        "one clip in a new process": ["recognize", CLIPS[0]],
+        "`--help`": ["--help"],
+        "`nodes`": ["nodes"],
+        "`check avsr`": ["check", "avsr"],
+    }
+    floor, *ours = race(
+        process(sys.executable, "-c", "import av, cv2, numba"),
+        *(process(*LIPFLOW, *words) for words in asked.values()),
+        rounds=3,
+    )
+    for work, own in zip(asked, ours):
+        show(work, own[0], floor[0], "`import av, cv2, numba`")
+
+
+def large():
+    path, model = DATA / "awkward/wide-1080p.mp4", Model.load()
+
+    def decode():
+        with av.open(path) as file:
+            file.streams.video[0].codec_context.thread_count = 1
+            for _ in file.decode():
+                pass
+
+    [theirs], [ours] = race(timed(decode), timed(lambda: lipflow.recognize(path, model)), rounds=5)
+    show("`lipflow.recognize`, 1080 lines", ours, theirs, "decoding alone")
+
+
+def engine():
+    model, inside = Model.load(), [0.0]
+
+    def clocked(method):
+        def call(*arguments, **options):
+            began = time.thread_time()
+            result = method(*arguments, **options)
+            inside[0] += time.thread_time() - began
+            return result
+
+        return call
+
+    lipflow.recognize(CLIPS[0], model)
+    kinds = {type(step.node) for step in model.steps.values() if step.wires}
+    saved = [
+        (kind, name, getattr(kind, name))
+        for kind in kinds
+        for name in ("begin", "process", "finish")
+    ]
+    for kind, name, method in saved:
+        setattr(kind, name, clocked(method))
+    began = time.thread_time()
+    for path in CLIPS[:30]:
+        run = run_clip(model, Clip(path), model.outputs.values())
+        run.collect()
+        inside[0] += run.seconds["clip"]
+    share = (time.thread_time() - began) / inside[0] - 1
+    print(f"| the engine's own share | {share:.1%} | the nodes' time | |")
+    for kind, name, method in saved:
+        setattr(kind, name, method)
+
+
+def length(minutes=30):
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / name for name in ("short.mp4", "long.mp4")]
+        for file, repeats in zip(files, (2 * minutes, 20 * minutes)):
+            loop = ["-stream_loop", str(repeats - 1), "-i", CLIPS[0], "-c", "copy", file]
+            subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
+        short, long = race(*(process(*LIPFLOW, "recognize", file) for file in files), rounds=1)
+    show(f"`recognize`, {minutes} minutes", long[0], short[0], "a tenth of it")
+    print(f"| memory | {long[1]:.0f} MB | a tenth: {short[1]:.0f} MB | {long[1] / short[1]:.2f}× |")
+
+
+def vocabulary():
+    """The search alone, on synthetic scores: three seconds that spell one word."""
+    jobs = []
+    for size in (10, 1000):
+        lexicon, node = (
+            Lexicon.sized({f"w{n}": 10 for n in range(size)}, 0.7),
+            ViterbiDecoder(beam=120),
+        )
+        node.load(
+            decoder_arrays(lexicon, Grammar(tuple((0, w, 1) for w in lexicon.words[1:]), (1,)))
+        )
+        scores = np.random.default_rng(0).normal(-8, 2, (300, len(lexicon))).astype("f4")
+        scores[:, :3] = scores[np.arange(100, 130), np.arange(90, 120) // 3 - 27] = 0
+        scores[100:130, :3] = -8
+        jobs.append(
+            timed(lambda n=node, s=scores: lipflow.run_node(n, {"scores": Block.of(s, 100)}, 100))
+        )
+    [small], [big] = race(*jobs, rounds=3)
+    show("search over 1,000 words (synthetic scores)", big, small, "10 words")
+
+
+def training():
+    """One HMM of 9 states and 4 Gaussians, 200 sequences of 40 synthetic frames, 10 iterations."""
+    from hmmlearn.hmm import GMMHMM
+
+    from lipflow.nodes.speech import pomegranate_trainer
+
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(4, 12, 39))
+    data = [
+        (
+            centres[random.integers(4, size=40), 3 + np.arange(40) * 9 // 40]
+            + random.normal(size=(40, 39))
+        ).astype("f4")
+        for _ in range(200)
+    ]
+    weights, means = np.full((4, 12), 0.25), centres + random.normal(0, 0.3, centres.shape)
+    first = Lexicon.sized({"word": 9}, 0.75), [Mixtures(weights, means, np.ones_like(means))]
+    takes = baum_welch.group_takes(
+        [Utterance("", ("word",), {"x": Block.of(x, 100)}) for x in data], [np.zeros(39)]
+    )
+
+    single = np.array([0]), np.array([0]), np.array([1]), np.ones(1), np.array([False, True])
+    chain = Network(np.arange(3, 12), np.full(9, 0.75), np.array([0, 9]), *single)  # no silence
+
+    def ours():
+        hmm = first
+        for _ in range(10):
+            hmm = hmm[0], [Mixtures.estimated(baum_welch.expect(takes, hmm).moments[0], 0.01, 0)]
+
+    def hmmlearn():
+        model = GMMHMM(
+            9,
+            4,
+            covariance_type="diag",
+            n_iter=10,
+            tol=-np.inf,
+            init_params="",
+            implementation="scaling",
+        )
+        model.startprob_, model.transmat_ = np.eye(9)[0], 0.75 * np.eye(9) + 0.25 * np.eye(9, k=1)
+        model.transmat_[-1, -1] = 1
+        model.weights_, model.means_ = weights.T[3:], means.swapaxes(0, 1)[3:]
+        model.covars_ = np.ones_like(model.means_)
+        model.fit(np.concatenate(data), [40] * 200)
+
+    def pomegranate():
+        model = pomegranate_trainer.as_pomegranate(chain, first[1][0])
+        model.max_iter, model.tol = 10, -np.inf
+        model.fit(np.array(data))
+
+    [own], [one], [other] = race(timed(ours), timed(pomegranate), timed(hmmlearn))
+    show("Baum-Welch", own, one, "pomegranate")
+    show("Baum-Welch", own, other, "hmmlearn")
+
+
+def corpus():
+    with tempfile.TemporaryDirectory() as folder:
+        manifests = [Path(folder) / f"{size}.csv" for size in (70, 700)]
+        rows = (
+            (DATA / "grid/train.csv")
+            .read_text()
+            .replace("\ns1/", f"\n{DATA}/grid/s1/")
+            .splitlines()
+        )
+        for manifest, step in zip(manifests, (10, 1)):
+            manifest.write_text("\n".join([rows[0], *rows[1::step]]))
+        train = [*LIPFLOW, "train", "--graph", "hough-dct", "--jobs", 1, "-o", f"{folder}/m"]
+        small, big = race(*(process(*train, manifest) for manifest in manifests), rounds=1)
+    show(f"`train --graph hough-dct`, 700 clips, in {big[1]:.0f} MB", big[0], small[0], "70 clips")
+
+
+def jobs():
+    os.sched_setaffinity(0, CORES)
+    one, two = race(
+        *(process(*LIPFLOW, "recognize", "--jobs", n, *CLIPS[:500]) for n in (1, 2)), rounds=1
+    )
+    show("`recognize --jobs 2`, 500 clips", two[0], one[0], "`--jobs 1`")
+
+
+if __name__ == "__main__":
+    parts = (frames, commands, start, large, engine, length, vocabulary, training, corpus, jobs)
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(named), help=", ".join(named))
+    print("| work | lipflow | beside | ratio |")
+    for name in parser.parse_args().parts:
+        os.sched_setaffinity(0, {min(CORES)})
+        named[name]()
