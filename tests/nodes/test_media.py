@@ -117,7 +117,7 @@ def test_interlaced_video_has_no_comb(tmp_path):
     combed = CARD.copy()
     combed[1::2] = CARD[1::2, ::-1]
     path = encode(
-        tmp_path / "a.ts", [combed] * 3, options={"flags": "+ildct+ilme"}, bit_rate=9_000_000
+        tmp_path / "a.ts", [combed] * 40, options={"flags": "+ildct+ilme"}, bit_rate=9_000_000
     )
     assert looks_like(next(read_pictures(path))[1], CARD)
 
