@@ -107,8 +107,7 @@ def rounds(run: Run, greeting: str = "") -> Generator[dict[Port, Block], None, N
 
 @contextmanager
 def _interruptible(clock: Clock, wanted: bool) -> Iterator[None]:
-    ours = threading.current_thread() is threading.main_thread()
-    if not (wanted and ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler):
+    if not (wanted and threading.current_thread() is threading.main_thread()):
         yield
         return
 
@@ -116,11 +115,11 @@ def _interruptible(clock: Clock, wanted: bool) -> Iterator[None]:
         clock.stop()
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
 
-    signal.signal(signal.SIGINT, stop)
+    previous = signal.signal(signal.SIGINT, stop)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, previous)
 
 
 def devices() -> dict[str, list[str]]:

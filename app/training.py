@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipflow.aligning import align_with, bootstrap, check_aligned, without_room_noise
@@ -19,7 +20,10 @@ from lipflow.nodes.speech.grammar import Grammar, learn_grammar
 from lipflow.noise import read_noise
 from lipflow.recognition import with_grammar
 from lipflow.recorded_corpus import RecordedCorpus, record_corpus
+from lipflow.recording import Recording
 from lipflow.workers import working
+
+_LONGEST = 120  # seconds; aligning a clip takes memory in proportion to its length squared
 
 
 def train(
@@ -64,6 +68,11 @@ def train(
     random.Random(0).shuffle(clips)  # so that every shard is like the whole
     with working(jobs, cluster) as workers, threadpool_limits(1):
         recordings = record_corpus(clips, model, workers, cache, progress)
+        if long := recordings.total(_too_long):
+            raise LipflowError(
+                f"{long[0]}: past the limit of {_LONGEST} s for a training clip; "
+                "cut it with start and end"
+            )
         recordings = recordings.map(without_room_noise)
         trim_cache()
         corpus = RecordedCorpus(recordings, clips, allowed, bootstrap, noises, augment)
@@ -78,6 +87,14 @@ def train(
     if output:
         model.save(output)
     return model
+
+
+def _too_long(recordings: list[Recording]) -> list[str]:
+    return [
+        r.name
+        for r in recordings
+        if any(len(b) and np.ptp(b.times) > _LONGEST for b in r.streams.values())
+    ]
 
 
 def _grammar(file: str | Path | None, transcripts: list[tuple[str, ...]]) -> Grammar:

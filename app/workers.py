@@ -1,6 +1,7 @@
 """Spreads work over processes, with joblib."""
 
 import pickle
+import signal
 import warnings
 from abc import ABC, abstractmethod
 from collections import deque
@@ -104,7 +105,9 @@ class _Processes(Workers):
 
         # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        pool = get_reusable_executor(self.jobs, timeout=60, env=ONE_THREAD)
+        pool = get_reusable_executor(
+            self.jobs, timeout=60, env=ONE_THREAD, initializer=_leave_interrupts
+        )
         return in_order(lambda call: pool.submit(*call), calls, 2 * self.jobs)
 
     def scatter(self, pieces: Sequence[Any]) -> Shards:
@@ -138,6 +141,11 @@ class _Files(Shards):
 
 class _Piece(str):
     """The name of a file that this run wrote, in a folder that only this user can open."""
+
+
+def _leave_interrupts() -> None:
+    """Ctrl-C is for the main process, which then stops handing out work."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _on_files(result: Path | None, function: Callable, *arguments: Any) -> Any:

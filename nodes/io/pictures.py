@@ -37,8 +37,13 @@ def read_pictures(
         track = find_track(container, "video")
         if track is None:
             return
-        if (codec := track.codec_context) and codec.width * codec.height > MOST_PIXELS:
-            raise LipflowError(f"{path}: its picture is past the limit of {MOST_PIXELS:,} pixels")
+        if (
+            codec := track.codec_context
+        ):  # of a picture past the limit, FFmpeg may not tell the size
+            if not 0 < codec.width * codec.height <= MOST_PIXELS:
+                limit = f"the limit of {MOST_PIXELS:,} pixels"
+                raise LipflowError(f"{path}: its picture is unreadable, or past {limit}")
+            codec.options = {"max_pixels": str(MOST_PIXELS)}
         zero, stretch = origin(container), float(track.sample_aspect_ratio or 1)
         step = 1 / float(track.guessed_rate or fps)  # for frames that carry no time of their own
         last, turn = -step, None

@@ -18,7 +18,7 @@ from lipflow.nodes import PRETRAINED
 from lipflow.nodes.arrays import read_arrays
 from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.kinds import IMAGE, MATCH
-from lipflow.nodes.mouth.archetypes import SIDE, classify, focused, pyramid, relit
+from lipflow.nodes.mouth.archetypes import SIDE, classify, focused, pyramid, relit_all
 from lipflow.nodes.mouth.template import Template, from_arrays, to_arrays
 from lipflow.nodes.mouth.template_file import MOST_TEMPLATES, read_templates
 from lipflow.nodes.mouth.template_fitter import TemplateFitter
@@ -87,7 +87,7 @@ class ArchetypeClassifier(Node):
         self.archetypes = pyramid(focused(np.stack([template.archetype for template in self.set])))
 
     def process(self, image: Block) -> Block:
-        lit = np.array([relit(picture) for picture in image.values])
+        lit = relit_all(image.values)
         valid = image.valid & (
             logits(self.judge, pyramid(lit)[-1].reshape(len(image), -1))[:, 0] > 0
         )

@@ -27,6 +27,16 @@ def relit(image: np.ndarray) -> np.ndarray:
     return standardised(result)
 
 
+@kernel
+def relit_all(images: np.ndarray) -> np.ndarray:
+    lit = np.empty(images.shape, np.float32)
+    for index in range(len(images)):
+        source, target = relit(images[index]).ravel(), lit[index].ravel()
+        for pixel in range(len(source)):
+            target[pixel] = source[pixel]
+    return lit
+
+
 _Y, _X = np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2
 _FOCUS = np.exp(-(((_X / 27) ** 2 + (_Y / 16) ** 2) ** 2)).astype(np.float32)
 
@@ -34,7 +44,8 @@ _FOCUS = np.exp(-(((_X / 27) ** 2 + (_Y / 16) ** 2) ** 2)).astype(np.float32)
 def focused(lit: np.ndarray) -> np.ndarray:
     """(n, SIDE, SIDE) faded towards the rim, where noses and beards would decide the class."""
     flat, weights = lit.reshape(len(lit), -1), _FOCUS.ravel()
-    faded = (flat - (flat @ weights / weights.sum())[:, None]) * weights
+    faded = flat - (flat @ weights / weights.sum())[:, None]
+    faded *= weights
     faded /= np.sqrt(np.einsum("ij,ij->i", faded, faded) / SIDE**2 + 1e-6)[:, None]
     return faded.reshape(lit.shape)
 

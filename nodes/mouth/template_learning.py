@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lipflow.nodes.descent import edge_channels, learn_steps
-from lipflow.nodes.mouth.archetypes import LEVELS, SIDE, classify, focused, pyramid, relit
+from lipflow.nodes.mouth.archetypes import LEVELS, SIDE, classify, focused, pyramid, relit_all
 from lipflow.nodes.mouth.template import POINTS, Template, profile_offsets
 
 _CORNER = POINTS // 2
@@ -19,7 +19,7 @@ def learn_templates(
     images: np.ndarray, contours: np.ndarray, count: int, reach: int = 2, penalty: float = 3.0
 ) -> list[Template]:
     """`count` templates, from closed to open, from (n, SIDE, SIDE) and (n, 12, 2)."""
-    lit = np.array([relit(image) for image in images])
+    lit = relit_all(images)
     clusters = _clusters(lit, contours, count)
     # Each archetype is its cluster's mean, with every mouth first moved to the same place.
     centres = contours.mean(1)
@@ -28,7 +28,7 @@ def learn_templates(
         np.mean([_moved(lit[n], moves[n]) for n in np.flatnonzero(clusters == k)], axis=0)
         for k in range(clusters.max() + 1)
     ])  # fmt: skip
-    archetypes = np.array([relit(archetype) for archetype in archetypes])
+    archetypes = relit_all(archetypes)
     # A template serves the images that the classifier sends to it, rightly or not.
     matches = classify(
         pyramid(focused(archetypes)), pyramid(focused(lit)), reach, np.full(LEVELS, count)

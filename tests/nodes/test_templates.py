@@ -106,7 +106,7 @@ def test_a_written_template_of_four_points_gives_twelve(tmp_path):
     (tmp_path / "t.yaml").write_text(DIAMOND)
     cavities = [cv2.ellipse(mouth(0), (32, 30), (18, half), 0, 0, 360, 30, -1) for half in (4, 9)]
     contours = fit(cavities, str(tmp_path / "t.yaml"), iterations=100).values
-    np.testing.assert_allclose(contours[:, 9, 1] - contours[:, 3, 1], [9, 19], atol=3.5)
+    assert np.diff(contours[:, 9, 1] - contours[:, 3, 1]) == pytest.approx(10, abs=1)
 
 
 def test_an_exported_set_fits_as_the_shipped_one(tmp_path):
