@@ -1,7 +1,7 @@
 # Where the face, eyes, mouth and lips are in each frame.
 nodes:
   clip:      {use: media-file}
-  mouth:     {use: track-mouth, in: clip.video}
+  mouth:     {use: track-mouth, in: clip.video, rest: 0}
   archetype: {use: archetype-classifier, in: mouth.image, templates: shipped}
   contour:   {use: template-fitter, in: {image: mouth.image, match: archetype}}
   lips:      {use: contour-placer, in: {contour: contour, placement: mouth.placement}}

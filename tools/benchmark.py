@@ -90,7 +90,7 @@ def frames():
 
     crop, track = Port("mouth/crop", "image"), open_graph("track")
     jobs = {
-        "frame to mouth crop, `avsr`": nodes(track, crop, "mouth/"),
+        "frame to mouth crop, `avsr`": nodes(Model.load(), crop, "mouth/"),
         "frame to mouth crop, `hough-dct`": nodes(open_graph("hough-dct"), crop, "mouth/"),
         "classify and fit, six templates": nodes(
             track, Port("contour", "contour"), "archetype", "contour"

@@ -22,6 +22,7 @@ _BOX = 2.7  # eye distances across the detector's box
 _BELOW = 0.14  # eye distances from the box's middle down to the points' middle
 _VIEWS = (1, 0.94, 1.06, 1 + 0.05j, 1 - 0.05j)
 _MOST_FACES = 5
+_STILL = 0.025  # eye distances between two fits
 _MEMORY = 0.4  # seconds, of how much a mouth has moved
 _SPEAKING = 0.022  # eye distances by which the lips' gap varies in speech, at least
 
@@ -53,6 +54,9 @@ class LandmarkTracker(Node):
 
     smallest: float = param(0.08, "The smallest face, over the picture's shorter side.", 0.01, 1)
     retry: float = param(0.15, "Seconds between searches while there is no face.", 0, 60)
+    rest: float = param(
+        0.15, "Seconds for which a face that has held still is not fitted again.", 0, 2
+    )
 
     def pretrained(self) -> Arrays:
         return read_arrays(PRETRAINED / "landmarks.npz")
@@ -64,7 +68,7 @@ class LandmarkTracker(Node):
         self.faces: list[_Face] = []  # the one given comes first
         self.last: Pose | None = None
         self.time = self.searched = -inf
-        self.failures = 0
+        self.failures, self.steady = 0, False
 
     def process(self, video: Block) -> dict[str, Block]:
         points, poses = np.zeros((len(video), COUNT, 2)), np.zeros((len(video), 2), complex)
@@ -83,6 +87,8 @@ class LandmarkTracker(Node):
         }
 
     def _step(self, picture: np.ndarray, time: float) -> None:
+        if self.steady and time - self.time < self.rest:
+            return
         elapsed, self.time = time - self.time, time
         self.faces = [face for face in self.faces if self._follow(picture, face)]
         if not self.faces and self.last and (face := self._settle(picture, self.last)):
@@ -96,7 +102,11 @@ class LandmarkTracker(Node):
             second, first = sorted(self.faces, key=lambda face: face.motion)[-2:]
             if first.motion > max(_SPEAKING, 2 * second.motion):
                 self.faces = [first]
-        self.last = self.faces[0].pose if self.faces else self.last
+        self.steady = False
+        if self.faces:
+            last, self.last = self.last, self.faces[0].pose
+            moved = abs(self.last[1] - last[1]) / abs(last[0]) if last else inf
+            self.steady = len(self.faces) == 1 and moved < _STILL
 
     def _follow(self, picture: np.ndarray, face: _Face) -> bool:
         points, pose, score = self.model.fit(picture, face.pose, 1)
