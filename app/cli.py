@@ -374,6 +374,7 @@ def _report(error: str | None) -> bool:
 
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
     atexit.register(gc.freeze)  # nor need they be swept on the way out
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away

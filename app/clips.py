@@ -13,6 +13,8 @@ from lipflow.flow.errors import LipflowError
 from lipflow.flow.stream import Block, objects
 from lipflow.nodes.kinds import SAMPLE_RATE
 
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))  # come with pasted text
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:
@@ -77,13 +79,14 @@ def as_clips(clips: Any) -> list[Clip]:
 
 def split_words(text: str) -> tuple[str, ...]:
     """Words in lower case. Punctuation parts them, but for apostrophes and hyphens within one."""
-    text = normalize("NFC", text.lower()).replace("’", "'")
-    spaced = "".join(
-        " " if character in "<>|" or (category(character)[0] == "P" and character not in "'-")
-        else character
-        for character in text
-    )  # fmt: skip
+    text = normalize("NFC", text.lower()).replace("’", "'").translate(_UNSEEN)
+    spaced = "".join(" " if _parts_words(character) else character for character in text)
     return tuple(filter(None, (word.strip("'-") for word in spaced.split())))
+
+
+def _parts_words(character: str) -> bool:
+    kind = category(character)
+    return character in "<>|" or kind == "Cc" or (kind[0] == "P" and character not in "'-")
 
 
 def _sound(samples: np.ndarray, rate: int) -> Block:

@@ -44,7 +44,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     text = read_text(path, MOST_BYTES)
     try:
         for separator in ",;\t|":
-            reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
             titles = ([cell.strip().lower() for cell in row] for row in islice(reader, _TITLE_ROWS))
             if header := next((row for row in titles if {"path", "text"} <= set(row)), None):
                 break

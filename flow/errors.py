@@ -1,5 +1,6 @@
 """Errors that are the user's to mend. Each is shown as one message, without a traceback."""
 
+import io
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -32,7 +33,7 @@ def read_text(path: Path, most_bytes: int) -> str:
             content = file.read(most_bytes + 1)
         if len(content) > most_bytes:
             raise LipflowError(f"{path}: larger than the limit of {most_bytes / 1e6:g} MB")
-        return content.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()  # with any line ending
     except OSError as error:
         raise LipflowError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

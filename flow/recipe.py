@@ -75,7 +75,7 @@ class _Reader:
             raise written.error(key, f"'{key}' is not part of a graph{suggest(key, SECTIONS)}")
         self.open.append(name)
         recipe = self._base(written, folder)
-        for key in written.keys() & {"inputs", "outputs"}:
+        for key in sorted(written.keys() & {"inputs", "outputs"}):
             recipe.put(key, written[key], written.place(key))
         nodes = written.get("nodes", Located())
         if not isinstance(nodes, Located):

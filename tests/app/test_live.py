@@ -47,6 +47,11 @@ def start():
         process.communicate()
 
 
+def listen(start, model, camera, microphone, *more):
+    devices = "--camera", camera, "--microphone", microphone
+    return start(sys.executable, "-m", "lipflow", "live", "--model", model, *devices, *more)
+
+
 def wait_for(stream, pattern):
     for line in stream:
         if found := re.search(pattern, line):
@@ -85,19 +90,7 @@ def test_a_missing_device_says_what_to_do(avsr_file):
 
 def test_the_page_shows_the_words_and_only_to_its_owner(avsr_file, recording, start, tmp_path):
     write_clip(long := tmp_path / "long.mp4", end_to_end([say("fan on")], rest=30))
-    live = start(
-        sys.executable,
-        "-m",
-        "lipflow",
-        "live",
-        "--model",
-        avsr_file,
-        "--camera",
-        long,
-        "--microphone",
-        long,
-        "--view",
-    )
+    live = listen(start, avsr_file, long, long, "--view")
     url, port, path = wait_for(live.stderr, r"(http://127\.0\.0\.1:(\d+)(\S+))").groups()
     assert live.stdout.readline() == "fan on\n"
 
@@ -140,19 +133,7 @@ def test_a_camera_that_goes_away_is_picked_up_again(avsr_file, recording, start)
         )
 
     serve()
-    live = start(
-        sys.executable,
-        "-m",
-        "lipflow",
-        "live",
-        "--model",
-        avsr_file,
-        "--camera",
-        url,
-        "--microphone",
-        "none",
-        "--json",
-    )
+    live = listen(start, avsr_file, url, "none", "--json")
     wait_for(live.stderr, "the camera has gone away")
     serve()
     wait_for(live.stderr, "the camera is back")
@@ -168,19 +149,7 @@ def test_a_camera_that_goes_away_is_picked_up_again(avsr_file, recording, start)
 def test_a_real_microphone_through_pulseaudio(avsr_file, recording, start, tmp_path):
     assert "pulse" in command("devices").stdout
     subprocess.run(["ffmpeg", "-v", "quiet", "-i", recording, tmp_path / "a.wav"], check=True)
-    live = start(
-        sys.executable,
-        "-m",
-        "lipflow",
-        "live",
-        "--model",
-        avsr_file,
-        "--camera",
-        "none",
-        "--microphone",
-        "pulse",
-        "--json",
-    )
+    live = listen(start, avsr_file, "none", "pulse", "--json")
     wait_for(live.stderr, "listening")
     time.sleep(2.5)  # an idle null sink takes two seconds to start
     subprocess.run(["paplay", tmp_path / "a.wav"], check=True)
