@@ -51,7 +51,9 @@ def draw(
 
     def fine(points: Any) -> np.ndarray:
         return (
-            ((np.array(points) - (corner.real, corner.imag)) * zoom * 16).round().astype(np.int32)
+            ((np.array(points) - 0.5 - (corner.real, corner.imag)) * zoom * 16)
+            .round()
+            .astype(np.int32)
         )
 
     box = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]

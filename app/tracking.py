@@ -93,7 +93,13 @@ def _frames(file: str, blocks: dict[str, Block]) -> list[Frame]:
     times = next(iter(blocks.values())).times.round(4).tolist()
     columns: dict[str, list] = {name: [None] * len(times) for name in _COLUMNS.values()}
     for name in blocks.keys() & _COLUMNS:
-        values, valid = blocks[name].values.astype(float).round(2).tolist(), blocks[name].valid
+        # Nodes count from the first pixel's centre; users' tools count from its corner.
+        values = (
+            (blocks[name].values.astype(float) + 0.5 * (name not in ("face", "cavity")))
+            .round(2)
+            .tolist()
+        )
+        valid = blocks[name].valid
         columns[_COLUMNS[name]] = [value if known else None for value, known in zip(values, valid)]
     sizes = [size or (None, None) for size in columns.pop("cavity")]
     return [

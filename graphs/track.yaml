@@ -6,4 +6,5 @@ nodes:
   contour:   {use: template-fitter, in: {image: mouth.image, match: archetype}}
   lips:      {use: contour-placer, in: {contour: contour, placement: mouth.placement}}
   cavity:    {use: cavity-size, in: lips}
-outputs: [mouth.face, mouth.eyes, mouth.centre, mouth.image, lips, cavity]
+  centre:    {use: centre-refiner, in: {centre: mouth.centre, contour: lips}}
+outputs: [mouth.face, mouth.eyes, centre, mouth.image, lips, cavity]

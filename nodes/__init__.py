@@ -21,6 +21,7 @@ _FOLDERS = {
         "template-fitter",
         "cavity-size",
         "contour-placer",
+        "centre-refiner",
     ],
     "features": ["filterbank", "mfcc", "dct", "deltas", "mean-normaliser", "rate-aligner"],
     "speech": [

@@ -5,29 +5,21 @@ import argparse
 import numpy as np
 from datasets import MESH_EYES, MESH_MOUTH, mesh_points, paths, rows
 
-from lipflow.flow.scheduler import Run
-from lipflow.flow.stream import Block, objects
-from lipflow.flow.wiring import Port
-from lipflow.loading import load_graph
-from lipflow.nodes.io.pictures import read_pictures
+import lipflow
+
+FRONT_ENDS = {"hough": {"mouth.use": "find-mouth", "centre.share": 0}, "track": {}}
 
 
 def locate(front_end, files):
     """(photos, 3, 2): both eyes and the mouth, NaN where missed."""
-    nodes = {"clip": {"use": "media-file"}, "mouth": {"use": front_end, "in": "clip.video"}}
-    graph = load_graph({"nodes": nodes, "outputs": ["mouth.eyes", "mouth.centre"]})
-    found = np.full((len(files), 3, 2), np.nan)
-    for points, file in zip(found, files):
-        given = {Port("clip", "video"): Block.of(objects([next(read_pictures(file))[1]]), 25)}
-        eyes, mouth = Run(graph, graph.outputs.values(), given).collect().values()
-        if mouth.valid[0]:
-            points[:2], points[2] = eyes.values[0], mouth.values[0]
-    return found
+    missed = [[np.nan] * 2] * 2
+    frames = lipflow.track(files, settings=FRONT_ENDS[front_end])
+    return np.array([[*(f["eyes"] or missed), f["mouth"] or missed[0]] for f in frames])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("front_ends", nargs="*", default=["find-mouth", "track-mouth", "face-mesh"])
+    parser.add_argument("front_ends", nargs="*", default=[*FRONT_ENDS, "face-mesh"])
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     part = slice(380) if options.tuning else slice(380, None)
@@ -37,7 +29,7 @@ def main():
     print("| front end | eyes 0.05 | eyes 0.10 | mouth 0.05 | mouth 0.10 | missed |")
     for name in options.front_ends:
         if name == "face-mesh":
-            meshes = [mesh[0] for mesh in mesh_points(files)]
+            meshes = [mesh[0] + 0.5 for mesh in mesh_points(files)]
             found = np.array([[*mesh[MESH_EYES], mesh[MESH_MOUTH].mean(0)] for mesh in meshes])
         else:
             found = locate(name, files)

@@ -76,6 +76,11 @@ class StateNetwork(Windowed):
     decay: float = param(0.03, "The penalty on weights.", 0, 100)
     static: float = param(1.0, "How much the window's mean counts beside its changes.", 0, 10)
     prior: float = param(0.8, "The power of the states' prior that is divided out.", 0, 1)
+    strangest: float = param(
+        0.0,
+        "Input this many times as strange as in training counts for nothing; 0 for no limit.",
+        0,
+    )
 
     def describe(self, features: Stream) -> Stream:
         rate = features.rate or VIDEO_RATE
@@ -100,6 +105,8 @@ class StateNetwork(Windowed):
         scores = log_softmax(logits(self.layers, self._standard(split))) - self.log_prior
         # Bayes' rule also has the frame's own likelihood. No path cares, but a weigher does.
         strangeness = np.square((split[:, -1] - self.centre[-1]) @ self.whitening).mean(1)
+        if self.strangest:
+            scores *= (2 - 2 * strangeness / self.strangest).clip(0, 1)[:, None]
         return (scores - 10 * np.log(np.maximum(strangeness, 1))[:, None])[:, self.classes]
 
     def _standard(self, split: np.ndarray) -> np.ndarray:
