@@ -44,9 +44,7 @@ def draw(
     picture: np.ndarray, frame: dict[str, Any], corner: complex = 0j, zoom: float = 1
 ) -> np.ndarray:
     """On an RGB picture that shows the source from `corner`, enlarged by `zoom`."""
-    if not frame["face"]:
-        return picture
-    x, y, width, height = frame["face"]
+    x, y, width, height = frame["face"] or (0, 0, 0, 0)
     line = max(1, round(width * zoom / 250))
 
     def fine(points: Any) -> np.ndarray:
@@ -57,7 +55,7 @@ def draw(
         )
 
     box = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
-    for outline, colour in ((box, _FACE), (frame["lips"], _LIPS)):
+    for outline, colour in ((frame["face"] and box, _FACE), (frame["lips"], _LIPS)):
         if outline:
             cv2.polylines(picture, [fine(outline)], True, colour, line, cv2.LINE_AA, 4)
     dots = [*((eye, _EYES) for eye in frame["eyes"] or ()), (frame["mouth"], _MOUTH)]

@@ -2,5 +2,5 @@
 inputs: [video]
 nodes:
   anchor: {use: whole-picture, in: video}
-  crop:   {use: mouth-cropper, in: {video: video, anchor: anchor}}
-outputs: [crop.image, crop.placement]
+  crop:   {use: mouth-cropper, in: {video: video, anchor: anchor.anchor}}
+outputs: [crop.image, crop.placement, anchor.face, anchor.eyes, anchor.centre]

@@ -28,12 +28,11 @@ from lipflow.tables import score_table
 TRAIN, DEV, BABBLE = DATA / "grid/train.csv", DATA / "grid/dev.csv", DATA / "noise/babble-eval.flac"
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 SOUND_ONLY = {"extends": "avsr", "nodes": {"seen": None, "fused": {"in": {"audio": "heard"}}}}
-QUICK = {"heard.effort": 0.4, "seen.effort": 0.4}
+QUICK = {"heard.effort": 0.3, "seen.effort": 0.3}
 ABLATIONS = {
     "avsr": {},
     "one fixed weight a stream": {"settings": {"fused.adaptive": False}},
     "no augmentation": {"augment": False},
-    "the Hough front end": {"settings": {"mouth.use": "find-mouth"}},
     "windows of 0.24 s each way": {
         "settings": {f"{n}.{s}": 0.24 for n in ("heard", "seen") for s in ("before", "after")}
         | {"heard.step": 0.04}
@@ -262,7 +261,7 @@ def _ablation(name, fold):
 
 
 def ablations(fold=2):
-    """On a fifth of the training clips, with the networks at 0.4 of their usual effort."""
+    """On a fifth of the training clips, with the networks at an effort of 0.3."""
     print("| design | sound | lips | both | both, 0 dB | both, -10 dB |")
     for row in Parallel(2, return_as="generator")(
         delayed(_ablation)(name, fold) for name in ABLATIONS

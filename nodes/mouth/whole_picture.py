@@ -8,7 +8,7 @@ import numpy as np
 from lipflow.flow.node import Node
 from lipflow.flow.stream import Block
 from lipflow.nodes.geometry import placement
-from lipflow.nodes.kinds import PLACEMENT, VIDEO
+from lipflow.nodes.kinds import BOX, EYES, PLACEMENT, POINT, VIDEO
 from lipflow.nodes.mouth.mouth_cropper import SPAN
 
 _MARGIN = 1.15  # such clips are cut tighter than our own crops
@@ -18,9 +18,11 @@ class WholePicture(Node):
     """Anchors the mouth crop in the middle of the picture, a little wider than the picture."""
 
     inputs = {"video": VIDEO}
-    outputs = {"anchor": PLACEMENT}
+    outputs = {"anchor": PLACEMENT, "centre": POINT, "face": BOX, "eyes": EYES}
 
-    def process(self, video: Block) -> Block:
+    def process(self, video: Block) -> dict[str, Block]:
+        """There is never a face or eyes; those ports let it stand in for any front end."""
         sizes = np.zeros(len(video), complex)
         sizes[video.valid] = [complex(*p.shape[::-1]) for p in video.values[video.valid]]
-        return video.with_values(placement(_MARGIN * sizes.real / SPAN, (sizes - 1 - 1j) / 2))
+        maps = placement(_MARGIN * sizes.real / SPAN, (sizes - 1 - 1j) / 2)
+        return {"anchor": video.with_values(maps), "centre": video.with_values(maps[..., 2])}

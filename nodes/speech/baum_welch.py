@@ -49,7 +49,6 @@ class Counts:
     moments: list[np.ndarray]  # for each stream, what `Mixtures.estimated` takes
     frames: np.ndarray  # (states,) expected
     loops: np.ndarray
-    likelihood: float = 0.0
 
     @classmethod
     def empty(cls, hmm: Hmm) -> "Counts":
@@ -58,8 +57,7 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         moments = [mine + theirs for mine, theirs in zip(self.moments, other.moments)]
-        likelihood = self.likelihood + other.likelihood
-        return Counts(moments, self.frames + other.frames, self.loops + other.loops, likelihood)
+        return Counts(moments, self.frames + other.frames, self.loops + other.loops)
 
 
 def group_takes(utterances: list[Utterance], centres: list[np.ndarray]) -> list[Takes]:
@@ -127,8 +125,7 @@ def expect(shard: list[Takes], hmm: Hmm, sharpness: float = 1.0) -> Counts:
     counts = Counts.empty(hmm)
     for takes in shard:
         scored = Scored(takes, hmm)
-        posteriors, loops, totals = occupancy(scored.network, scored.scores * sharpness, takes.ends)
-        counts.likelihood += totals[np.isfinite(totals)].sum()
+        posteriors, loops, _ = occupancy(scored.network, scored.scores * sharpness, takes.ends)
         scored.count_positions(counts, posteriors, loops)
     return counts
 

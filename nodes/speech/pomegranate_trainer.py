@@ -69,6 +69,5 @@ def expect(shard: list[Takes], hmm: Hmm, sharpness: float = 1.0) -> Counts:
             )
             if total.isfinite().all():
                 posteriors[span], loops = logs[0].exp().numpy(), loops + moves[0].diagonal().numpy()
-                counts.likelihood += float(total)
         Scored(takes, hmm).count_positions(counts, posteriors, loops)
     return counts

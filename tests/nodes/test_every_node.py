@@ -51,10 +51,12 @@ def test_output_does_not_depend_on_cuts(name, graphs, clip):
     inputs = {port: streams[wire] for port, wire in step.wires.items()}
     rate = graph.streams[next(iter(step.wires.values()))].rate
     whole = run_node(step.node, inputs, rate)
-    assert all(block.valid.any() for block in whole.values())
+    whole = {port: block for port, block in whole.items() if block.valid.any()}
+    assert whole
     random = np.random.default_rng(0)
     for cuts in (random.uniform(0, 5, 4), random.uniform(0, 5, 60), np.arange(0, 5, 0.01)):
-        for port, block in run_node(step.node, inputs, rate, cuts).items():
+        pieces = run_node(step.node, inputs, rate, cuts)
+        for port, block in ((port, pieces[port]) for port in whole):
             np.testing.assert_array_equal(block.times, whole[port].times)
             np.testing.assert_array_equal(block.valid, whole[port].valid)
             scale = abs(flattened(whole[port])).max()

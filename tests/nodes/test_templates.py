@@ -172,3 +172,8 @@ def test_outputs_never_replace_an_input_or_each_other(tmp_path):
     assert len({path.name.lower() for path in (tmp_path / "crops").iterdir()}) == 3
     with pytest.raises(LipflowError, match="also an input"):
         lipflow.track(tmp_path / "a/x.mp4", crops=tmp_path / "a")
+
+
+def test_track_takes_clips_of_only_a_mouth():
+    [frame] = lipflow.track(Clip(video=mouth(0.6)[None]), settings=["mouth.use=cropped-mouth"])
+    assert frame["face"] is None and frame["width"] == pytest.approx(58 * 64 / 102, abs=5)
