@@ -1,6 +1,6 @@
 """Replays ten GRID dev clips as one stream of 640×480 at 30 frames a second, in real time.
 
-With --hour, an hour of it runs under a simulated clock instead, with 0.1% of drift.
+With --hour, an hour of one clip runs under a simulated clock instead, with 0.1% of drift.
 """
 
 import argparse
@@ -14,11 +14,13 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 
 import numpy as np
 from datasets import DATA, rows
+from scipy.signal import resample
 
 import lipflow
 from lipflow.flow.clock import Clock, SimulatedClock
 from lipflow.manifests import read_manifests
-from lipflow.nodes.io import microphone
+from lipflow.nodes.io import camera, microphone
+from lipflow.noise import read_noise
 from lipflow.scoring import word_errors
 
 
@@ -40,51 +42,35 @@ def real_time(stream, clips):
     print(f"load, decoding the file included: {load:.1%}; any dropped frames are reported above")
 
 
-def hour(stream):
-    """The sound is stored 0.1% too short, and delivered as by a microphone with a slow clock."""
-    paced = microphone._paced
-    microphone._paced = lambda runs: ((arrival * 1.001, run) for arrival, run in paced(runs))
-    starts, memory = [], []
-    for sentence in lipflow.live(camera=stream, microphone=f"{stream}.wav", clock=SimulatedClock()):
+def hour(path):
+    """One clip over and over, from a microphone that gives 0.1% fewer samples than it should."""
+    pictures = [picture for _, picture in camera.read_pictures(path, colour=True)]
+    sound = resample(np.resize(read_noise(path), 48_000), 47_952).astype("f4")
+    camera.read_pictures = lambda *_, **__: ((n / 25, pictures[n % 75]) for n in range(90_000))
+    runs, paced = ((47_952 * n, sound) for n in range(1200)), microphone._paced
+    microphone._paced = lambda _: ((time * 48_000 / 47_952, run) for time, run in paced(runs))
+    phases, memory = [], []
+    for sentence in lipflow.live(camera=path, microphone=path, clock=SimulatedClock()):
         if sentence.final:
-            starts.append(sentence.words[0].start)
+            phases.append(np.mean([word.start for word in sentence.words]) % 3)
             memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-    slip = np.median((np.array(starts[-10:]) - starts[:10] + 15) % 30 - 15)
-    print(f"{len(starts)} utterances; {memory[120]:.0f} MB at 6 min, {memory[-1]:.0f} at the end")
-    print(f"word times have moved against the picture by {1000 * slip:.0f} ms")
+    print(f"{len(phases)} utterances; {memory[120]:.0f} MB at 6 min, {memory[-1]:.0f} at the end")
+    print(f"word times against the picture stay within {1000 * np.ptp(phases):.0f} ms")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hour", action="store_true")
-    long, clips = parser.parse_args().hour, read_manifests(DATA / "grid/dev.csv")[::10]
-    ffmpeg = ["ffmpeg", "-v", "error"]
+    clips = read_manifests(DATA / "grid/dev.csv")[::10]
+    if parser.parse_args().hour:
+        return hour(clips[0].path)
+    joined = "".join(f"[{n}:v][{n}:a]" for n in range(10)) + "concat=10:1:1[v][a];"
+    joined += "[v]scale=600:480,pad=640:480,fps=30[w]"
+    words = [word for clip in clips for word in ("-i", clip.path)]
+    words += ["-filter_complex", joined, "-map", "[w]", "-map", "[a]", "-crf", "16"]
     with tempfile.TemporaryDirectory() as folder:
-        joined = "".join(f"[{n}:v][{n}:a]" for n in range(10)) + "concat=10:1:1[v][a];[v]"
-        joined += "null[w]" if long else "scale=600:480,pad=640:480,fps=30[w]"
-        inputs = [word for clip in clips for word in ("-i", clip.path)]
-        mapped = [
-            "-filter_complex",
-            joined + ";[a]apad,atrim=0:30[b]",
-            "-map",
-            "[w]",
-            "-map",
-            "[b]",
-            "-crf",
-            "16",
-            "-preset",
-            "veryfast",
-            "-c:a",
-            "pcm_s16le",
-        ]
-        subprocess.run([*ffmpeg, *inputs, *mapped, f"{folder}/ten.mkv"], check=True)
-        if not long:
-            return real_time(f"{folder}/ten.mkv", clips)
-        looped = [*ffmpeg, "-stream_loop", "119", "-i", f"{folder}/ten.mkv"]
-        subprocess.run([*looped, "-an", "-c", "copy", f"{folder}/hour.mkv"], check=True)
-        slow = "aresample=16000,asetrate=16016,aresample=16000"
-        subprocess.run([*looped, "-vn", "-af", slow, f"{folder}/hour.mkv.wav"], check=True)
-        hour(f"{folder}/hour.mkv")
+        subprocess.run(["ffmpeg", "-v", "error", *words, f"{folder}/ten.mp4"], check=True)
+        real_time(f"{folder}/ten.mp4", clips)
 
 
 if __name__ == "__main__":
