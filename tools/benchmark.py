@@ -1,6 +1,6 @@
 """Times lipflow and its peers alternately, on one core, and prints the ratios of docs/speed.md.
 
-Needs `make peers`, and Linux to pin itself to a core. Name parts to run only those.
+Needs `make peers`, ffmpeg, GNU time and Linux. Name parts to run only those.
 """
 
 import argparse
@@ -41,12 +41,11 @@ def process(*words):
         with tempfile.TemporaryDirectory() as empty_cache:
             began, quiet = time.perf_counter(), subprocess.DEVNULL
             environment = os.environ | {"XDG_CACHE_HOME": empty_cache}
-            child = subprocess.Popen(
-                list(map(str, words)), stdout=quiet, stderr=quiet, env=environment
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0, words
-            return np.array([time.perf_counter() - began, usage.ru_maxrss / 1024])
+            # GNU time, as a child of this large process would report our own peak as its.
+            measured = ["time", "-f", "%M", "-o", f"{empty_cache}/peak", *map(str, words)]
+            subprocess.run(measured, stdout=quiet, stderr=quiet, env=environment, check=True)
+            seconds = time.perf_counter() - began
+            return np.array([seconds, int(Path(empty_cache, "peak").read_text()) / 1024])
 
     return job
 
@@ -284,7 +283,7 @@ def corpus():
             manifest.write_text("\n".join([rows[0], *rows[1::step]]))
         train = [*LIPFLOW, "train", "--graph", "hough-dct", "--jobs", 1, "-o", f"{folder}/m"]
         small, big = race(*(process(*train, manifest) for manifest in manifests), rounds=1)
-    show(f"`train --graph hough-dct`, 700 clips, in {big[1]:.0f} MB", big[0], small[0], "70 clips")
+    show("`train --graph hough-dct`, 700 clips", big[0], small[0], "70 clips")
 
 
 def jobs():
