@@ -26,6 +26,7 @@ from lipflow.nodes import BUILTINS
 from lipflow.nodes.arrays import read_arrays
 
 MOST_BYTES = 5_000_000_000
+_SLACK = 100_000_000  # bytes that a process may write before it trims the cache again
 _LIBRARIES = ("av", "numba", "numpy", "opencv-python-headless", "scipy")
 
 
@@ -40,7 +41,7 @@ def clear_cache() -> int:
     return freed
 
 
-def trim_cache(most_bytes: int = MOST_BYTES) -> None:
+def trim_cache(most_bytes: int) -> None:
     """Drop the entries that have gone unused the longest."""
     with suppress(OSError):  # another run may be trimming too
         entries = [(file.stat(), file) for file in cache_folder().glob("*.npz")]
@@ -51,6 +52,8 @@ def trim_cache(most_bytes: int = MOST_BYTES) -> None:
 
 
 class FeatureCache:
+    untrimmed = _SLACK  # bytes written by this process; its first entry makes it trim
+
     def __init__(self, model: Model, ports: Iterable[Port]) -> None:
         self.makers = {}
         for port in ports:
@@ -76,6 +79,10 @@ class FeatureCache:
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds faces
                 with replacing(file, durable=False) as draft:
                     np.savez(draft, times=block.times, values=block.values, valid=block.valid)
+                FeatureCache.untrimmed += file.stat().st_size
+        if FeatureCache.untrimmed > _SLACK:
+            FeatureCache.untrimmed = 0
+            trim_cache(MOST_BYTES - _SLACK)
 
     def _files(self, clip: Clip) -> dict[Port, Path]:
         if not (self.makers and clip.files and all(file.is_file() for file in clip.files)):

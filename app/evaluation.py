@@ -9,7 +9,6 @@ from zlib import crc32
 
 import numpy as np
 
-from lipflow.cache import trim_cache
 from lipflow.feeding import Streams
 from lipflow.files import check_outputs
 from lipflow.flow.errors import LipflowError
@@ -112,7 +111,6 @@ def evaluate(
                     rows += shard
                     advance(len(rows))
             scores += [Score(name, s, snr, [row[s, snr] for row in rows]) for s, snr in rows[0]]
-    trim_cache()
     if report:
         write_report(report, scores)
     return scores

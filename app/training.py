@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipflow.aligning import align_with, bootstrap, check_aligned, without_room_noise
-from lipflow.cache import trim_cache
 from lipflow.files import check_outputs
 from lipflow.fitting import fit_nodes
 from lipflow.flow.errors import LipflowError
@@ -74,7 +73,6 @@ def train(
                 "cut it with start and end"
             )
         recordings = recordings.map(without_room_noise)
-        trim_cache()
         corpus = RecordedCorpus(recordings, clips, allowed, bootstrap, noises, augment)
         del recordings  # their files go as soon as aligned ones replace them
         if start_from:

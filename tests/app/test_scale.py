@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import lipflow
-from lipflow import Model
+from lipflow import Model, cache
 from lipflow.cache import cache_folder, trim_cache
 from lipflow.manifests import read_manifests
 from lipflow.model import open_graph
@@ -42,6 +42,15 @@ def test_the_cache_spares_tracking_and_is_never_stale(corpus, tmp_path, monkeypa
     trim_cache(max(file.stat().st_size for file in cache_folder().iterdir()))
     assert len(list(cache_folder().iterdir())) == 1 and not tracks()
     assert "freed" in command("clear-cache").stdout and not cache_folder().exists()
+
+
+def test_the_cache_keeps_to_its_cap_while_a_corpus_is_read(corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_BYTES", 800_000)
+    monkeypatch.setattr(cache, "_SLACK", 200_000)
+    with working(1) as workers:
+        record_corpus(read_manifests(corpus / "test.csv"), open_graph("avsr"), workers, True, False)
+    assert 400_000 < sum(file.stat().st_size for file in cache_folder().iterdir()) <= 800_000
 
 
 @pytest.fixture
