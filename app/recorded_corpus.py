@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, count
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,37 @@ class _View:
         )
 
 
+@dataclass(frozen=True)
+class _Playlist:
+    """How often each recording is played, and how. It goes to every shard, so it stays small."""
+
+    method: Callable | None  # of `Augmenter`
+    by_talker: dict[str, int]
+    by_number: dict[int, int]  # exceptions to that
+    noises: list[np.ndarray]
+    voices: float
+    seed: int
+
+    def play(self, shard: list[Recording]) -> Iterator[Recording]:
+        wanted = [
+            recording
+            for recording in shard
+            if recording.alignment is not None
+            and any(block.valid.any() for block in recording.streams.values())
+            for _ in range(self.times(recording))
+        ]
+        if not (self.method and wanted):
+            return iter(wanted)
+        random = np.random.default_rng([self.seed, shard[0].number])
+        sounds = [block.values for recording in shard for block in recording.sounds.values()]
+        made = make_noises(sounds, random) if sounds else []
+        augmenter = Augmenter(made + self.noises, self.voices)
+        return (self.method(augmenter, recording, random) for recording in wanted)
+
+    def times(self, recording: Recording) -> int:
+        return self.by_number.get(recording.number, self.by_talker.get(recording.speaker, 0))
+
+
 class RecordedCorpus(Corpus):
     def __init__(
         self,
@@ -102,17 +134,15 @@ class RecordedCorpus(Corpus):
         noises: Sequence[np.ndarray] = (),
         augment: bool = True,
     ) -> None:
-        self.recordings, self.clips, self.grammar = recordings, clips, grammar
+        self.recordings, self.grammar = recordings, grammar
         self.transcripts = [clip.words for clip in clips]
         self.bootstrap, self.noises, self.augment = bootstrap, list(noises), augment
         self.held_out = choose_held_out(clips)
         self.seeds = count()
         # A talker with few clips is played more often, so that the others do not drown them out.
         sizes = Counter(clip.speaker for clip in clips)
-        self.repeats = {
-            talker: min(6, round((max(sizes.values()) / size) ** 0.5))
-            for talker, size in sizes.items()
-        }
+        most = max(sizes.values())
+        self.repeats = {talker: min(6, round((most / n) ** 0.5)) for talker, n in sizes.items()}
 
     def show(self, model: Model, wires: dict[str, Port], advance: Advance) -> None:
         """From now on, utterances are what these wires carry."""
@@ -122,42 +152,24 @@ class RecordedCorpus(Corpus):
         return self.recordings.map(_plain, self.view, function, *arguments)
 
     def varied(self, function: Callable, *arguments: Any) -> Iterator[Any]:
-        times = {
-            n: self.repeats[c.speaker] for n, c in enumerate(self.clips) if n not in self.held_out
-        }
-        rounds = -(
-            -_SHARD * 4 // len(self.clips)
-        )  # so that a small corpus's calls are worth making
+        rounds = ceil(4 * _SHARD / len(self.transcripts))  # so that each call is worth making
+        by_talker = {talker: times * rounds for talker, times in self.repeats.items()}
         method = Augmenter.varied if self.augment else None
         while True:
-            yield from self._played(
-                method, {n: t * rounds for n, t in times.items()}, function, arguments
-            )
+            playlist = self._playlist(method, by_talker, dict.fromkeys(self.held_out, 0))
+            yield from self.recordings.each(_played, self.view, playlist, function, *arguments)
 
     def trials(self, count: int, function: Callable, *arguments: Any) -> Iterator[Any]:
-        numbers = self.held_out or range(len(self.clips))
-        return self._played(
-            Augmenter.trial,
-            dict.fromkeys(numbers, min(30, -(-count // len(numbers)))),
-            function,
-            arguments,
-        )
+        numbers = self.held_out or range(len(self.transcripts))
+        by_number = dict.fromkeys(numbers, min(30, ceil(count / len(numbers))))
+        playlist = self._playlist(Augmenter.trial, {}, by_number)
+        return self.recordings.each(_played, self.view, playlist, function, *arguments)
 
-    def _played(
-        self, method: Callable | None, times: dict[int, int], function: Callable, arguments: tuple
-    ) -> Iterator[Any]:
+    def _playlist(
+        self, method: Callable | None, by_talker: dict[str, int], by_number: dict[int, int]
+    ) -> _Playlist:
         voices = 0.1 if len(self.repeats) > 1 else 0.07
-        return self.recordings.each(
-            _played,
-            self.view,
-            method,
-            times,
-            self.noises,
-            voices,
-            next(self.seeds),
-            function,
-            *arguments,
-        )
+        return _Playlist(method, by_talker, by_number, self.noises, voices, next(self.seeds))
 
     def align(self) -> Lexicon:
         if self.lexicon is None:
@@ -185,27 +197,9 @@ def _plain(recordings: list[Recording], view: _View, function: Callable, *argume
 def _played(
     recordings: list[Recording],
     view: _View,
-    method: Callable | None,
-    times: dict[int, int],
-    noises: list[np.ndarray],
-    voices: float,
-    seed: int,
+    playlist: _Playlist,
     function: Callable,
     *arguments: Any,
 ) -> Any:
-    random = np.random.default_rng([seed, recordings[0].number])
-    recordings = [view.trimmed(recording) for recording in recordings]
-    made = (
-        make_noises([block.values for r in recordings for block in r.sounds.values()], random)
-        if recordings[0].sounds
-        else []
-    )
-    augmenter = Augmenter(made + noises, voices)
-    played = (
-        method(augmenter, recording, random) if method else recording
-        for recording in recordings
-        if recording.alignment is not None
-        and any(block.valid.any() for block in recording.streams.values())
-        for _ in range(times.get(recording.number, 0))
-    )
+    played = playlist.play([view.trimmed(recording) for recording in recordings])
     return function([view.utterance(recording) for recording in played], *arguments)
