@@ -14,6 +14,7 @@ from lipflow.model import Model
 
 Streams = Literal["audio", "lips", "both"]
 SILENCED = {"audio": ("video", "colour"), "lips": ("audio",), "both": ()}
+_BATCH = 4.0  # seconds
 
 
 def run_clip(model: Model, clip: Clip, wanted: Iterable[Port], streams: Streams = "both") -> Run:
@@ -30,7 +31,7 @@ def run_clip(model: Model, clip: Clip, wanted: Iterable[Port], streams: Streams 
         stream = Port(name, port)
         if port in SILENCED[streams] or not (clip.files or stream in given):
             given[stream] = model.streams[stream].absent()
-    return Run(graph, wanted, given)
+    return Run(graph, wanted, given, batch=_BATCH)
 
 
 def failure(clip: Clip, error: LipflowError) -> str:

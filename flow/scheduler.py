@@ -25,6 +25,7 @@ class Run:
     """One pass over a graph. Iterating gives the new blocks of the `wanted` ports, in rounds.
 
     `given` streams stand in for the ports that would make them. Only the nodes still needed run.
+    Where nobody waits for the results, nodes work faster on a `batch` of some seconds at a time.
     """
 
     totals: ClassVar[Counter[str] | None] = None  # if set, every run adds its `seconds` here
@@ -35,9 +36,10 @@ class Run:
         wanted: Iterable[Port],
         given: Given | None = None,
         clock: Clock | None = None,
+        batch: float = 0.0,
     ) -> None:
         self.graph, self.wanted, self.given = graph, list(wanted), given or {}
-        self.clock = clock or Clock()
+        self.clock, self.batch = clock or Clock(), batch
         self.seconds: dict[str, float] = defaultdict(float)  # of processor time, in each node
         names = graph.upstream(self.wanted, self.given)
         graph.load_pretrained(names)
@@ -49,7 +51,7 @@ class Run:
             raise GraphError(f"node '{name}' has learnt nothing yet; `lipflow train` the graph")
         inputs = {port: streams[wire] for port, wire in step.wires.items()}
         outputs = {port: streams[Port(name, port)] for port in step.node.outputs}
-        task = Task(name, step.node, inputs, outputs)
+        task = Task(name, step.node, inputs, outputs, self.batch)
         if isinstance(task.node, Source):
             task.node.clock = self.clock
         return task

@@ -23,11 +23,11 @@ def join(blocks: Mapping[str, Block]) -> dict[str, Block]:
 
 
 class Junction:
-    """Holds streams back until time has advanced on them all."""
+    """Holds streams back until time has advanced on them all, by at least `batch` seconds."""
 
-    def __init__(self, inputs: Mapping[str, Stream]) -> None:
+    def __init__(self, inputs: Mapping[str, Stream], batch: float = 0.0) -> None:
         self.waiting = {port: stream.absent(until=-inf) for port, stream in inputs.items()}
-        self.until = -inf
+        self.batch, self.until = batch, -inf
 
     def push(self, arrived: Mapping[str, Block]) -> dict[str, Block]:
         """The joined blocks that are now complete; none if time has not advanced."""
@@ -35,7 +35,8 @@ class Junction:
             held = self.waiting[port]
             self.waiting[port] = concatenate([held, block]) if len(held) else block
         until = min(block.until for block in self.waiting.values())
-        if until <= self.until:
+        oldest = min((b.times[0] for b in self.waiting.values() if len(b)), default=-inf)
+        if until <= self.until or (self.batch and until < oldest + self.batch):
             return {}
         self.until, ready = until, {}
         for port, block in self.waiting.items():
@@ -45,10 +46,17 @@ class Junction:
 
 class Task:
     def __init__(
-        self, name: str, node: Node, inputs: Mapping[str, Stream], outputs: Mapping[str, Stream]
+        self,
+        name: str,
+        node: Node,
+        inputs: Mapping[str, Stream],
+        outputs: Mapping[str, Stream],
+        batch: float = 0.0,
     ) -> None:
         self.name, self.node, self.outputs = name, copy(node), outputs
-        self.junction = Junction(inputs)
+        # Objects, such as pictures, may be too large to pile up.
+        small = all(stream.kind.dtype is not object for stream in inputs.values())
+        self.junction = Junction(inputs, batch if small else 0.0)
         self.reached = 0.0  # the stream time, for messages
         self.heard = -inf  # the time of the last sample processed
         self.promised = dict.fromkeys(outputs, -inf)

@@ -23,10 +23,14 @@ def neighbours(valid: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 class Windowed(Node):
     """A node with one input, whose every output is made from the samples around one time."""
 
-    def look_at(self, offsets: np.ndarray, stream: Stream) -> None:
-        """Say which neighbours are needed. Call this from `describe`."""
-        self.offsets = offsets
-        self.behind, self.ahead = max(0, -int(offsets.min())), max(0, int(offsets.max()))
+    def look_at(self, offsets: np.ndarray, stream: Stream, stride: int = 1) -> None:
+        """Say which neighbours are needed. Call this from `describe`.
+
+        With a `stride`, only one output in that many is worked out, and the rest repeat it.
+        """
+        self.offsets, self._stride = offsets, stride
+        self.behind = max(0, -int(offsets.min())) + stride - 1
+        self.ahead = max(0, int(offsets.max()))
         self.lookahead = self.ahead * (1 / stream.rate if stream.rate else LONGEST_STEP)
 
     def combine(self, stacks: np.ndarray) -> np.ndarray:
@@ -36,6 +40,7 @@ class Windowed(Node):
     def begin(self) -> None:
         self.held: list[Block] = []
         self.given = 0  # how many of the held samples are only there as neighbours
+        self._dropped = 0  # samples before those held
 
     def process(self, **inputs: Block) -> Block | None:
         held = concatenate([*self.held, *inputs.values()])
@@ -49,8 +54,13 @@ class Windowed(Node):
         if stop <= self.given:
             return replace(held[:0], until=held.times[min(self.given, len(held) - 1)])
         ready = slice(self.given, stop)
-        stacks = held.values[neighbours(held.valid, self.offsets)[ready]]
+        own = np.arange(self.given, stop)
+        leaders = own - (self._dropped + own) % self._stride
+        worked, repeats = np.unique(
+            np.where(held.valid[leaders], leaders, own), return_inverse=True
+        )
+        values = self.combine(held.values[neighbours(held.valid, self.offsets)[worked]])[repeats]
         keep = max(0, stop - self.behind)
-        self.held, self.given = [held[keep:]], stop - keep
+        self.held, self.given, self._dropped = [held[keep:]], stop - keep, self._dropped + keep
         until = held.times[stop] if stop < len(held) else held.until
-        return Block(held.times[ready], self.combine(stacks), held.valid[ready], until)
+        return Block(held.times[ready], values, held.valid[ready], until)

@@ -21,30 +21,35 @@ def edge_channels(image: np.ndarray) -> np.ndarray:
     `image` is float32, with zero mean and unit variance.
     """
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
-    lines = np.zeros((CHANNELS, 2 * columns), np.float32)
-    pooled = np.zeros((CHANNELS, rows, columns), np.float32)
-    zero, half, sine = np.float32(0), np.float32(0.5), np.float32(0.866)
+    lines = np.zeros((2, CHANNELS // 2, 2 * columns), np.float32)
+    pooled = np.empty((rows, columns * CHANNELS), np.float32)
+    half, sine = np.float32(0.5), np.float32(0.866)
     for y in range(2 * rows):
         above, level, below = image[max(y - 1, 0)], image[y], image[min(y + 1, 2 * rows - 1)]
+        line = lines[y % 2]
         for x in range(2 * columns - 2):
             across, down = level[x + 2] - level[x], below[x + 1] - above[x + 1]
             gain = np.float32(1) / np.sqrt(np.sqrt(across * across + down * down) + np.float32(0.1))
-            lines[0, x + 1] = down * gain
-            lines[1, x + 1] = (half * down + sine * across) * gain
-            lines[2, x + 1] = (half * down - sine * across) * gain
-            lines[3, x + 1] = level[x + 1] * np.float32(0.3)
+            line[0, x + 1] = down * gain
+            line[1, x + 1] = (half * down + sine * across) * gain
+            line[2, x + 1] = (half * down - sine * across) * gain
+            line[3, x + 1] = level[x + 1] * np.float32(0.3)
+        if y % 2:
+            _pool(lines, pooled[y // 2])
+    return blurred(pooled, 0.8, CHANNELS).reshape(rows, columns, CHANNELS)
+
+
+@kernel
+def _pool(lines: np.ndarray, row: np.ndarray) -> None:
+    """Sum each 2×2 square of two rows: what is above zero to one channel, the rest to the next."""
+    zero = np.float32(0)
+    for x in range(len(row) // CHANNELS):
         for pair in range(CHANNELS // 2):
-            line, plus, minus = lines[pair], pooled[2 * pair, y // 2], pooled[2 * pair + 1, y // 2]
-            for x in range(columns):
-                plus[x] += max(line[2 * x], zero) + max(line[2 * x + 1], zero)
-                minus[x] += max(-line[2 * x], zero) + max(-line[2 * x + 1], zero)
-    channels = np.empty((rows, columns, CHANNELS), np.float32)
-    for channel in range(CHANNELS):
-        smooth = blurred(pooled[channel], 0.8)
-        for y in range(rows):
-            for x in range(columns):
-                channels[y, x, channel] = smooth[y, x]
-    return channels
+            a, b = lines[0, pair, 2 * x], lines[0, pair, 2 * x + 1]
+            c, d = lines[1, pair, 2 * x], lines[1, pair, 2 * x + 1]
+            plus = max(a, zero) + max(b, zero) + max(c, zero) + max(d, zero)
+            row[x * CHANNELS + 2 * pair] = plus
+            row[x * CHANNELS + 2 * pair + 1] = plus - (a + b + c + d)
 
 
 @kernel

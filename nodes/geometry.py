@@ -19,11 +19,9 @@ def placement(
 ) -> np.ndarray:
     """(..., 2, 3) maps that put the image's pixel `at` on `point`; a pixel right is `step`."""
     shift = point - step * at
-    maps = np.empty((*np.shape(shift), 2, 3))
-    maps[..., 0, 0] = maps[..., 1, 1] = np.real(step)
-    maps[..., 1, 0], maps[..., 0, 1] = np.imag(step), -np.imag(step)
-    maps[..., 0, 2], maps[..., 1, 2] = np.real(shift), np.imag(shift)
-    return maps
+    step = step + 0 * shift  # one for each point
+    maps = np.array([[step.real, -step.imag, shift.real], [step.imag, step.real, shift.imag]])
+    return maps if maps.ndim == 2 else np.moveaxis(maps, (0, 1), (-2, -1)).copy()
 
 
 def box_placement(box: np.ndarray, side: float, margin: complex = 0j) -> np.ndarray:
@@ -49,8 +47,9 @@ def cut(picture: np.ndarray, place: np.ndarray, size: tuple[int, int]) -> np.nda
     (a, b, x), (c, d, y) = place.tolist()
     factor = int(math.hypot(a, c) + 0.25)
     if factor > 1:
-        xs = [x + a * u + b * v for u in (-2, size[0] + 1) for v in (-2, size[1] + 1)]
-        ys = [y + c * u + d * v for u in (-2, size[0] + 1) for v in (-2, size[1] + 1)]
+        u, v = size[0] + 1, size[1] + 1  # the corners, two pixels outside the image
+        xs = x - 2 * (a + b), x + a * u - 2 * b, x - 2 * a + b * v, x + a * u + b * v
+        ys = y - 2 * (c + d), y + c * u - 2 * d, y - 2 * c + d * v, y + c * u + d * v
         left, top = max(0, int(min(xs))), max(0, int(min(ys)))
         columns = (min(picture.shape[1], int(max(xs))) - left) // factor
         rows = (min(picture.shape[0], int(max(ys))) - top) // factor

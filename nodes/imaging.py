@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipflow.flow.kernel import kernel
+from lipflow.flow.kernel import copy_into, kernel
 
 
 @kernel
@@ -24,30 +24,44 @@ def standardised(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
-    """Gaussian blur of a float32 image, with its edge repeated."""
+def blurred(image: np.ndarray, sigma: float, channels: int = 1) -> np.ndarray:
+    """Gaussian blur of a float32 image, with its edge repeated. Rows may interleave `channels`."""
     rows, columns = image.shape
     radius = int(3 * sigma + 0.5)
-    taps = np.empty(2 * radius + 1, np.float32)
-    total = 0.0
+    taps, total = np.empty(2 * radius + 1, np.float32), 0.0
     for tap in range(len(taps)):
         taps[tap] = np.exp(-0.5 * ((tap - radius) / sigma) ** 2)
         total += taps[tap]
-    result = np.zeros((rows, columns), np.float32)
-    line = np.empty(columns + 2 * radius, np.float32)
-    middle = line[radius : radius + columns]
+    # With a border, the image is one long line, and each tap is one long loop.
+    border = radius * channels
+    width = columns + 2 * border
+    padded = np.empty((rows + 2 * radius, width), np.float32)
+    for y in range(len(padded)):
+        source, target = image[min(max(y - radius, 0), rows - 1)], padded[y]
+        copy_into(target[border:], source)
+        for x in range(border - 1, -1, -1):
+            target[x] = target[x + channels]
+            target[width - 1 - x] = target[width - 1 - x - channels]
+    line = _filtered(_filtered(padded.ravel(), taps, total, width), taps, total, channels)
+    result = np.empty((rows, columns), np.float32)
     for y in range(rows):
-        line[:] = 0
-        for tap in range(len(taps)):
-            source, weight = image[min(max(y + tap - radius, 0), rows - 1)], taps[tap]
-            for x in range(columns):
-                middle[x] += weight * source[x]
-        line[:radius], line[radius + columns :] = middle[0], middle[-1]
-        target = result[y]
-        for tap in range(len(taps)):
-            source, weight = line[tap : tap + columns], np.float32(taps[tap] / total**2)
-            for x in range(columns):
-                target[x] += weight * source[x]
+        copy_into(result[y], line[y * width : y * width + columns])
+    return result
+
+
+@kernel
+def _filtered(line: np.ndarray, taps: np.ndarray, total: float, spacing: int) -> np.ndarray:
+    """The weighted means of samples `spacing` apart. The taps are symmetric."""
+    radius = len(taps) // 2
+    result = np.empty(len(line) - 2 * radius * spacing, np.float32)
+    middle, weight = line[radius * spacing :], np.float32(taps[radius] / total)
+    for index in range(len(result)):
+        result[index] = weight * middle[index]
+    for tap in range(radius):
+        before, after = line[tap * spacing :], line[(2 * radius - tap) * spacing :]
+        weight = np.float32(taps[tap] / total)
+        for index in range(len(result)):
+            result[index] += weight * (before[index] + after[index])
     return result
 
 
@@ -56,10 +70,11 @@ def bilinear(image: np.ndarray, x: float, y: float) -> float:
     """The value between pixels; beyond the image, that at its edge."""
     x = min(x, image.shape[1] - 1.001) if x > 0 else 0.0
     y = min(y, image.shape[0] - 1.001) if y > 0 else 0.0
-    left, top = int(x), int(y)
+    left, top = np.uint32(x), np.uint32(y)  # unsigned, so that indexing checks no signs
+    right, bottom = np.uint32(left + 1), np.uint32(top + 1)
     across, down = x - left, y - top
-    upper = image[top, left] * (1 - across) + image[top, left + 1] * across
-    lower = image[top + 1, left] * (1 - across) + image[top + 1, left + 1] * across
+    upper = image[top, left] * (1 - across) + image[top, right] * across
+    lower = image[bottom, left] * (1 - across) + image[bottom, right] * across
     return upper * (1 - down) + lower * down
 
 

@@ -9,7 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
+from zlib import crc32
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 
@@ -21,17 +23,17 @@ import lipflow
 from lipflow import Block, Clip, Model, Utterance
 from lipflow.feeding import run_clip
 from lipflow.flow.wiring import Port
+from lipflow.manifests import read_manifests, write_manifest
 from lipflow.model import open_graph
 from lipflow.nodes.speech import baum_welch
-from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.lexicon import Lexicon
 from lipflow.nodes.speech.mixtures import Mixtures
 from lipflow.nodes.speech.network import Network
-from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder, decoder_arrays
 
 LIPFLOW = [sys.executable, "-m", "lipflow"]
 CORES = os.sched_getaffinity(0)
 CLIPS = paths("grid/dev.csv") + paths("grid/train.csv")
+TRAINING = read_manifests(DATA / "grid/train.csv")
 
 
 def process(*words):
@@ -67,6 +69,12 @@ def race(*jobs, rounds=2):
 def show(work, ours, theirs, peer, unit="s"):
     ratio = f"{theirs / ours:.1f}× as fast" if ours < theirs else f"{ours / theirs:.2f}× the time"
     print(f"| {work} | {ours:.3g} {unit} | {peer}: {theirs:.3g} {unit} | {ratio} |", flush=True)
+
+
+def show_growth(work, large, small, smaller):
+    cells = [f"{seconds:,.1f} s, {megabytes:,.0f} MB" for seconds, megabytes in (large, small)]
+    ratios = "{:.1f}× the time, {:.2f}× the memory".format(*large / small)
+    print(f"| {work} | {cells[0]} | {smaller}: {cells[1]} | {ratios} |", flush=True)
 
 
 def frames():
@@ -190,29 +198,34 @@ def length(minutes=30):
             loop = ["-stream_loop", str(repeats - 1), "-i", CLIPS[0], "-c", "copy", file]
             subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
         short, long = race(*(process(*LIPFLOW, "recognize", file) for file in files), rounds=1)
-    show(f"`recognize`, {minutes} minutes", long[0], short[0], "a tenth of it")
-    print(f"| memory | {long[1]:.0f} MB | a tenth: {short[1]:.0f} MB | {long[1] / short[1]:.2f}× |")
+    show_growth(f"`recognize`, {minutes} minutes", long, short, "a tenth of it")
+
+
+def relabelled(folder, name, clips, label=lambda word, number: word):
+    """A manifest of the clips, with each word replaced by its label."""
+    texts = (" ".join(label(word, n) for word in clip.words) for n, clip in enumerate(clips))
+    manifest = Path(folder) / f"{name}.csv"
+    write_manifest(manifest, [replace(clip, text=text) for clip, text in zip(clips, texts)])
+    return manifest
 
 
 def vocabulary():
-    """The search alone, on synthetic scores: three seconds that spell one word."""
-    jobs = []
-    for size in (10, 1000):
-        lexicon, node = (
-            Lexicon.sized({f"w{n}": 10 for n in range(size)}, 0.7),
-            ViterbiDecoder(beam=120),
+    """GRID's 51 words are merged into 10, or each is split into 24. Only the times mean much."""
+    words = sorted({word for clip in TRAINING for word in clip.words})
+    labels = [lambda w, _: f"w{words.index(w) % 10}", lambda w, n: f"{w}{crc32(b'%d' % n) % 24}"]
+    quick = ["--set", "heard.effort=0.1", "--set", "seen.effort=0.1", "--jobs", 1]
+    with tempfile.TemporaryDirectory() as folder:
+        manifests = [relabelled(folder, n, TRAINING, label) for n, label in enumerate(labels)]
+        sizes = [len({w for c in read_manifests(m) for w in c.words}) for m in manifests]
+        training = (process(*LIPFLOW, "train", m, "-o", f"{m}.model", *quick) for m in manifests)
+        using = (
+            process(*LIPFLOW, "recognize", "--model", f"{m}.model", *CLIPS[:60]) for m in manifests
         )
-        node.load(
-            decoder_arrays(lexicon, Grammar(tuple((0, w, 1) for w in lexicon.words[1:]), (1,)))
-        )
-        scores = np.random.default_rng(0).normal(-8, 2, (300, len(lexicon))).astype("f4")
-        scores[:, :3] = scores[np.arange(100, 130), np.arange(90, 120) // 3 - 27] = 0
-        scores[100:130, :3] = -8
-        jobs.append(
-            timed(lambda n=node, s=scores: lipflow.run_node(n, {"scores": Block.of(s, 100)}, 100))
-        )
-    [small], [big] = race(*jobs, rounds=3)
-    show("search over 1,000 words (synthetic scores)", big, small, "10 words")
+        for work, (few, many) in {
+            "brief `train`, 700 clips": race(*training, rounds=1),
+            "`recognize`, 60 clips": race(*using),
+        }.items():
+            show_growth(f"{work}, {sizes[1]:,} words", many, few, f"{sizes[0]} words")
 
 
 def training():
@@ -271,19 +284,13 @@ def training():
 
 
 def corpus():
+    """The large corpus lists each clip ten times, so the cache is off."""
     with tempfile.TemporaryDirectory() as folder:
-        manifests = [Path(folder) / f"{size}.csv" for size in (70, 700)]
-        rows = (
-            (DATA / "grid/train.csv")
-            .read_text()
-            .replace("\ns1/", f"\n{DATA}/grid/s1/")
-            .splitlines()
-        )
-        for manifest, step in zip(manifests, (10, 1)):
-            manifest.write_text("\n".join([rows[0], *rows[1::step]]))
-        train = [*LIPFLOW, "train", "--graph", "hough-dct", "--jobs", 1, "-o", f"{folder}/m"]
-        small, big = race(*(process(*train, manifest) for manifest in manifests), rounds=1)
-    show("`train --graph hough-dct`, 700 clips", big[0], small[0], "70 clips")
+        manifests = [relabelled(folder, times, TRAINING * times) for times in (1, 10)]
+        for graph in ("hough-dct", "avsr"):
+            train = [*LIPFLOW, "train", "--graph", graph, "--no-cache", "-o", f"{folder}/m"]
+            small, big = race(*(process(*train, m, "--jobs", 1) for m in manifests), rounds=1)
+            show_growth(f"`train --graph {graph}`, 7,000 clips", big, small, "700 clips")
 
 
 def jobs():

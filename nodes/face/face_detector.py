@@ -5,6 +5,7 @@ face: {use: face-detector, in: clip.video}
 
 import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,34 +17,37 @@ from lipflow.nodes.geometry import box_placement, cut, placement, to_picture
 from lipflow.nodes.kinds import BOX, VIDEO
 
 _WINDOW = 20  # the cascade's own size, in pixels
-_SOUGHT = 30  # pixels across the smallest face of a band, once the picture is scaled
-_BORDER = 10  # pixels added around the picture, for faces that its edge cuts
 _cascades = threading.local()  # a cascade keeps scratch space, so threads cannot share one
 
 
-def _search(
-    image: np.ndarray,
-    place: np.ndarray,
-    smallest: int,
-    largest: int,
-    step: float,
-    neighbours: int,
-) -> np.ndarray:
+class Effort(NamedTuple):
+    smallest: int  # pixels across, in the image searched
+    largest: int
+    step: float  # from one size to the next
+    neighbours: int  # other hits that a face needs; with 0, every hit is given
+
+
+THOROUGH = Effort(30, 120, 1.15, 3)
+ROUGH = Effort(26, 104, 1.25, 0)  # under half the work, for a caller that checks each box
+_NEAR = Effort(34, 68, 1.08, 1)
+
+
+def _search(image: np.ndarray, place: np.ndarray, effort: Effort) -> np.ndarray:
     """(n, 4) boxes in the picture, largest first, of the faces in an image cut from it."""
     if not hasattr(_cascades, "face"):
         folder = cv2.data.haarcascades  # type: ignore[attr-defined]
         _cascades.face = cv2.CascadeClassifier(f"{folder}haarcascade_frontalface_alt2.xml")
-    found = _cascades.face.detectMultiScale(
-        image, step, neighbours, 0, (smallest,) * 2, (largest,) * 2
-    )
+    sizes = (effort.smallest,) * 2, (effort.largest,) * 2
+    found = _cascades.face.detectMultiScale(image, effort.step, effort.neighbours, 0, *sizes)
     boxes = np.array(found, float).reshape(-1, 4)
     centres = to_picture(place, boxes[:, :2] + (boxes[:, 2:] - 1) / 2)
     sides = boxes[:, 2:] * np.hypot(*place[:, 0])
-    return np.hstack([centres - (sides - 1) / 2, sides])[np.argsort(-sides[:, 0], kind="stable")]
+    order = np.lexsort([*centres.T, -sides[:, 0]])  # OpenCV's own depends on its threads
+    return np.hstack([centres - (sides - 1) / 2, sides])[order]
 
 
 def searches(
-    picture: np.ndarray, smallest: float, neighbours: int = 3
+    picture: np.ndarray, smallest: float, effort: Effort = THOROUGH
 ) -> Iterator[tuple[float, np.ndarray]]:
     """A roll and the boxes found at it, for one band of sizes after another.
 
@@ -52,27 +56,21 @@ def searches(
     if np.ptp(picture[::8, ::8]) < 4:
         return
     rows, columns = picture.shape
-    least = max(_WINDOW * 1.2, smallest * min(rows, columns))
-    sides = [side for n in range(6) if 2 * (side := min(rows, columns) / 3.5 / 2**n) > least] or [
-        least
-    ]
-    bands = [(0.0, side) for side in sides]
-    bands[2:2] = [(0.4, sides[0]), (-0.4, sides[0])]
-    for roll, side in bands:
-        scale = max(side, least) / _SOUGHT
-        size = (round(columns / scale) + 2 * _BORDER, round(rows / scale) + 2 * _BORDER)
+    least, large = max(_WINDOW * 1.2, smallest * min(rows, columns)), min(rows, columns) / 3.5
+    smaller = [(0.0, large / 2**n) for n in range(1, 6) if large / 2**n > least / 2]
+    border = effort.smallest // 3  # for faces that the picture's edge cuts
+    for roll, side in [(0.0, large), *smaller[:1], (0.4, large), (-0.4, large), *smaller[1:]]:
+        scale = max(side, least) / effort.smallest
+        size = (round(columns / scale) + 2 * border, round(rows / scale) + 2 * border)
         centre = complex(columns - 1, rows - 1) / 2
         place = placement(scale * np.exp(1j * roll), centre, complex(size[0] - 1, size[1] - 1) / 2)
-        yield (
-            roll,
-            _search(cut(picture, place, size), place, _SOUGHT, 4 * _SOUGHT, 1.15, neighbours),
-        )
+        yield roll, _search(cut(picture, place, size), place, effort)
 
 
 def detect_near(picture: np.ndarray, box: np.ndarray) -> np.ndarray | None:
     """The face at about this place and size, if there is one. It is placed more finely too."""
     place = box_placement(box, 48, 12 + 12j)
-    boxes = _search(cut(picture, place, (72, 72)), place, 34, 68, 1.08, 1)
+    boxes = _search(cut(picture, place, (72, 72)), place, _NEAR)
     return boxes[0] if len(boxes) else None
 
 

@@ -9,7 +9,7 @@ from lipflow.nodes.geometry import cut, placement
 from lipflow.nodes.imaging import standardised
 
 COUNT = 18  # pupils, mouth (corners, upper and lower lip), eye corners, brows, nose, chin, cheeks
-EYES, MOUTH = slice(0, 2), slice(2, 6)
+PUPILS, MOUTH, UPPER_LIP, LOWER_LIP = slice(0, 2), slice(2, 6), 4, 5
 WINDOWS = ((56, 18.0), (88, 40.0))  # for each scale, its side and its eye distance in pixels
 _GRID = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], float)
 _REACH = np.array([0.6] * 2 + [1.0] * (COUNT - 2))[:, None, None]  # pupils are small
@@ -26,10 +26,8 @@ def pose_of(points: np.ndarray, shape: np.ndarray) -> Pose:
     """The least-squares similarity from the mean `shape`, which is centred, to (n, 2) points."""
     middle, across, size = 0j, 0j, 0.0
     for index in range(len(points)):
-        point, mean = (
-            complex(points[index, 0], points[index, 1]),
-            complex(shape[index, 0], shape[index, 1]),
-        )
+        point = complex(points[index, 0], points[index, 1])
+        mean = complex(shape[index, 0], shape[index, 1])
         middle += point / len(points)
         across += point * mean.conjugate()
         size += abs(mean) ** 2
@@ -75,7 +73,7 @@ def _fit(
 ) -> tuple[np.ndarray, float]:
     channels = edge_channels(standardised(window))
     points = descend(channels, start, offsets, steps)
-    score = (sample_edges(channels, points, offsets[-1]) * judge).sum()
+    score = sum(sample_edges(channels, points, offsets[-1]) * judge)
     for point in points:
         x, y = point[0], point[1]
         for axis in range(2):

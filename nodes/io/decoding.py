@@ -21,14 +21,15 @@ class DamagedFile(LipflowError):
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[InputContainer]:
-    file = Path(path)
+    file, codecs = Path(path), {"max_pixels": str(MOST_PIXELS)}
+    if file.suffix.lower() in (".mp4", ".mov"):
+        codecs["skip_frame"] = "all"  # their index tells all that probing would decode a frame for
     try:
         if file.stat().st_size == 0:
             raise LipflowError(f"{path}: the file is empty")
         # The whitelist keeps a playlist that is dressed up as a video off the network.
         options = {"protocol_whitelist": "file"}
-        container = av.open(f"file:{file.resolve()}", container_options=options,
-                            options={"max_pixels": str(MOST_PIXELS)})  # fmt: skip
+        container = av.open(f"file:{file.resolve()}", container_options=options, options=codecs)
     except OSError as error:
         raise LipflowError(f"{path}: {error.strerror}") from None
     except av.FFmpegError:

@@ -24,6 +24,10 @@ Time = TypeVar("Time", int, float)
 _PICTURE_BYTES = 8_000_000  # in one block: enough to hide Python's cost, and still in the cache
 _SOUND_BYTES = 10 * SAMPLE_RATE * 4
 
+# Once it has freed a block this large, glibc keeps the memory of smaller ones for the next clip,
+# instead of asking the system again page by page (mallopt(3), M_MMAP_THRESHOLD).
+np.empty(30_000_000, np.uint8)
+
 
 class MediaFile(Source):
     """Reads a video, a sound file or a photo.

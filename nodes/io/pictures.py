@@ -29,31 +29,29 @@ def read_pictures(
     if Path(path).is_dir():
         for number, file in enumerate(_numbered_frames(Path(path))):
             if start - 1e-6 <= number / fps < end:
-                yield from (
-                    (number / fps, p) for _, p in islice(read_pictures(file, colour=colour), 1)
-                )
+                for _, picture in islice(read_pictures(file, colour=colour), 1):
+                    yield number / fps, picture
         return
     with opened(path) as container:
         track = find_track(container, "video")
         if track is None:
             return
-        if (
-            codec := track.codec_context
-        ):  # of a picture past the limit, FFmpeg may not tell the size
-            if not 0 < codec.width * codec.height <= MOST_PIXELS:
+        if codec := track.codec_context:
+            if not 0 < codec.width * codec.height <= MOST_PIXELS:  # past it, FFmpeg may say 0
                 limit = f"the limit of {MOST_PIXELS:,} pixels"
                 raise LipflowError(f"{path}: its picture is unreadable, or past {limit}")
             codec.options = {"max_pixels": str(MOST_PIXELS)}
-        zero, stretch = origin(container), float(track.sample_aspect_ratio or 1)
         step = 1 / float(track.guessed_rate or fps)  # for frames that carry no time of their own
-        last, turn = -step, None
+        zero, last, turn = origin(container), -step, None
         for frame in frames(container, track, path, start):
             time = last + step if frame.time is None else frame.time - zero
             if turn is None:
                 turn = _display_turn(frame)
-            elif time <= last:  # timestamps that repeat or start again, as in joined files
-                zero -= last + step - time if last - time > 1 else 0
-                time = last + (step if last - time > 1 else 1e-3)
+                stretch = float(track.sample_aspect_ratio or codec.sample_aspect_ratio or 1)
+            elif time < last - 1:  # joined files start again
+                zero, time = zero - (last + step - time), last + step
+            elif time <= last:
+                time = last + 1e-3
             last = time
             if time >= end:
                 return
@@ -84,15 +82,15 @@ def _pixels(frame: Any, colour: bool) -> np.ndarray:
     return picture
 
 
-def _display_turn(frame: Any) -> np.ndarray:
+def _display_turn(frame: Any) -> list[list[int]]:
     """The 2×2 part of FFmpeg's display matrix, which holds rotation tags and EXIF orientation."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
-        return np.eye(2)
-    return np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2].astype(float)
+        return [[1, 0], [0, 1]]
+    return np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2].tolist()
 
 
-def _upright(picture: np.ndarray, stretch: float, turn: np.ndarray) -> np.ndarray:
+def _upright(picture: np.ndarray, stretch: float, turn: list[list[int]]) -> np.ndarray:
     if abs(stretch - 1) > 0.01 and 0.25 <= stretch <= 4:
         picture = cv2.resize(picture, (round(picture.shape[1] * stretch), picture.shape[0]))
     # The matrix shows (x, y) at (a x + c y, b x + d y).

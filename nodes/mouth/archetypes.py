@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipflow.flow.kernel import kernel
+from lipflow.flow.kernel import copy_into, kernel
 from lipflow.nodes.imaging import standardised
 
 SIDE = 64  # of the images that templates are made for
@@ -31,9 +31,7 @@ def relit(image: np.ndarray) -> np.ndarray:
 def relit_all(images: np.ndarray) -> np.ndarray:
     lit = np.empty(images.shape, np.float32)
     for index in range(len(images)):
-        source, target = relit(images[index]).ravel(), lit[index].ravel()
-        for pixel in range(len(source)):
-            target[pixel] = source[pixel]
+        copy_into(lit[index].ravel(), relit(images[index]).ravel())
     return lit
 
 
@@ -74,13 +72,14 @@ def pyramid(images: np.ndarray) -> tuple[np.ndarray, ...]:
 @kernel
 def mismatch(archetype: np.ndarray, image: np.ndarray, across: int, down: int) -> float:
     """Equation 2: the mean absolute difference where they overlap, with the archetype moved."""
-    side = len(image)
-    width, total = np.uint64(side - abs(across)), np.float32(0)
-    mine, theirs = np.uint64(max(0, -across)), np.uint64(max(0, across))
-    for row in range(side - abs(down)):
-        y, v = np.uint64(row + max(0, -down)), np.uint64(row + max(0, down))
-        for x in range(width):
-            total += abs(archetype[y, mine + x] - image[v, theirs + x])
+    side, total = len(image), np.float32(0)
+    # One long loop is much faster than one a row. It skips the pixels that wrap round the edge.
+    mine = archetype.ravel()[max(0, -down) * side + max(0, -across) :]
+    theirs = image.ravel()[max(0, down) * side + max(0, across) :]
+    width, last = np.int32(side - abs(across)), np.int32(side - 1)  # sides are powers of two
+    for index in range((side - abs(down)) * side - abs(across)):
+        difference = abs(mine[index] - theirs[index])
+        total += difference if np.int32(np.int32(index) & last) < width else np.float32(0)
     return float(total) / ((side - abs(across)) * (side - abs(down)))
 
 
@@ -92,31 +91,42 @@ def classify(archetypes: tuple, images: tuple, reach: int, kept: np.ndarray) -> 
     `kept[level]` archetypes are tried at each.
     """
     count = len(archetypes[0])
-    matches, tried = np.zeros((len(images[0]), 4)), np.zeros((count, 3))
+    matches, shifts = np.zeros((len(images[0]), 4)), np.zeros((count, 2), np.int64)
+    errors, before = np.zeros(count), np.zeros(count)
     for index in range(len(matches)):
-        tried[:] = 0
+        shifts[:], errors[:] = 0, 0
         for level in range(LEVELS - 1, -1, -1):
             radius, image = reach if level == LEVELS - 1 else 1, images[level][index]
-            before = tried[:, 2].copy()
-            for number in range(count):
-                tried[number, 2] = np.inf
-                rank = (before[:number] <= before[number]).sum() + (
-                    before[number:] < before[number]
-                ).sum()
-                if rank >= kept[level]:
-                    continue
-                x, y = 2 * int(tried[number, 0]), 2 * int(tried[number, 1])
-                for down in range(y - radius, y + radius + 1):
-                    for across in range(x - radius, x + radius + 1):
-                        error = mismatch(archetypes[level][number], image, across, down)
-                        if error < tried[number, 2]:
-                            tried[number, 0], tried[number, 1], tried[number, 2] = (
-                                across,
-                                down,
-                                error,
-                            )
-        best = np.argmin(tried[:, 2])
-        matches[index, 0] = best
-        for column in range(3):
-            matches[index, column + 1] = tried[best, column]
+            before, errors = errors, before
+            errors[:] = np.inf
+            for _ in range(min(kept[level], count)):
+                number = _least(before)
+                before[number] = np.inf
+                x, y = 2 * shifts[number, 0], 2 * shifts[number, 1]
+                found = _best_shift(archetypes[level][number], image, x, y, radius)
+                shifts[number, 0], shifts[number, 1], errors[number] = found
+        best = _least(errors)
+        matches[index, 0], matches[index, 3] = best, errors[best]
+        matches[index, 1], matches[index, 2] = shifts[best, 0], shifts[best, 1]
     return matches
+
+
+@kernel
+def _best_shift(
+    archetype: np.ndarray, image: np.ndarray, x: int, y: int, radius: int
+) -> tuple[int, int, float]:
+    best = x, y, np.inf
+    for down in range(y - radius, y + radius + 1):
+        for across in range(x - radius, x + radius + 1):
+            error = mismatch(archetype, image, across, down)
+            if error < best[2]:
+                best = across, down, error
+    return best
+
+
+@kernel
+def _least(errors: np.ndarray) -> int:
+    best = 0
+    for number in range(len(errors)):
+        best = number if errors[number] < errors[best] else best
+    return best

@@ -16,6 +16,7 @@ from lipflow.nodes.mouth.archetypes import SIDE
 POINTS = 12
 STAGES, _SAMPLES = 3, 7
 _DEPTH = 1.5  # pixels to each side of a segment at which dark and light are compared
+_SETTLED = 0.01  # pixels; a smaller step is not worth taking
 _SHUT = 0.6  # pixels; lips nearer than this are touching
 
 
@@ -85,13 +86,11 @@ def _shade(image: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
     """The bilinear value, and its slopes. Beyond the image it is flat."""
     if not (0 <= x < SIDE - 1 and 0 <= y < SIDE - 1):
         return 0.0, 0.0, 0.0
-    left, top = int(x), int(y)
+    left, top = np.uint32(x), np.uint32(y)  # unsigned, so that indexing checks no signs
+    right, bottom = np.uint32(left + 1), np.uint32(top + 1)
     across, down = x - left, y - top
-    upper, lower = (
-        image[top, left + 1] - image[top, left],
-        image[top + 1, left + 1] - image[top + 1, left],
-    )
-    above, below = image[top, left] + across * upper, image[top + 1, left] + across * lower
+    upper, lower = image[top, right] - image[top, left], image[bottom, right] - image[bottom, left]
+    above, below = image[top, left] + across * upper, image[bottom, left] + across * lower
     return above + down * (below - above), upper + down * (lower - upper), below - above
 
 
@@ -119,23 +118,24 @@ def penalty(
             total += pull * away * away
             gradient[point, axis] = 2 * pull * away
     for first in range(len(points)):
-        second = (first + 1) % len(points)
-        for share in (0.25, 0.75):
+        second = first + 1 if first + 1 < len(points) else 0
+        u, v = _DEPTH * normals[first, 0], _DEPTH * normals[first, 1]
+        for half in range(2):
+            share = 0.25 + 0.5 * half
             x = points[first, 0] + share * (points[second, 0] - points[first, 0])
             y = points[first, 1] + share * (points[second, 1] - points[first, 1])
-            for side in (-1.0, 1.0):
-                u, v = x + side * _DEPTH * normals[first, 0], y + side * _DEPTH * normals[first, 1]
-                value, across, down = _shade(image, u, v)
-                total -= edges * side * value
-                for end, part in ((first, 1 - share), (second, share)):
-                    gradient[end, 0] -= edges * side * part * across
-                    gradient[end, 1] -= edges * side * part * down
+            inside, outside = _shade(image, x - u, y - v), _shade(image, x + u, y + v)
+            total += edges * (inside[0] - outside[0])
+            across, down = edges * (inside[1] - outside[1]), edges * (inside[2] - outside[2])
+            gradient[first, 0] += (1 - share) * across
+            gradient[first, 1] += (1 - share) * down
+            gradient[second, 0] += share * across
+            gradient[second, 1] += share * down
     for spring in range(len(springs)):
         first, second = int(springs[spring, 0]), int(springs[spring, 1])
         for axis in range(2):  # by its vector, not its length, so that lips cannot swap for free
-            stretch = (
-                points[first, axis] - points[second, axis] - rest[first, axis] + rest[second, axis]
-            )
+            stretch = points[first, axis] - points[second, axis]
+            stretch -= rest[first, axis] - rest[second, axis]
             force = stiffness * springs[spring, 2] * stretch
             total += force * stretch
             gradient[first, axis] += 2 * force
@@ -160,10 +160,14 @@ def settle(
     gradient, tried_gradient = np.zeros_like(rest), np.zeros_like(rest)
     points, tried, energy, step = starts[0].copy(), np.zeros_like(rest), np.inf, 0.3
     for turn in range(len(starts) + iterations):
+        furthest = 0.0
         for point in range(len(points)):
             for axis in range(2):
                 moved = points[point, axis] - step * gradient[point, axis]
                 tried[point, axis] = starts[turn, point, axis] if turn < len(starts) else moved
+                furthest = max(furthest, abs(step * gradient[point, axis]))
+        if turn >= len(starts) and furthest < _SETTLED:
+            break
         after = penalty(tried, image, rest, normals, springs, starts[0], weights, tried_gradient)
         if turn >= len(starts):
             step *= 1.3 if after < energy else 0.5

@@ -72,7 +72,7 @@ def _sweep(
             before = alpha[frame - 1] if frame > first else ahead
             sums[frame] = forward_step(network, before, nodes, likelihoods[frame], alpha[frame])
             totals[utterance] += np.log(sums[frame])
-        finished = (nodes * network.finals).sum()
+        finished = sum(nodes * network.finals)
         totals[utterance] += np.log(finished)
         if finished == 0:
             alpha[first:stop] = 0

@@ -84,7 +84,7 @@ def _advance(
     via: np.ndarray,
 ) -> int:
     bounds = network.bounds
-    floor = tokens[:, 0].max() - beam
+    floor = max(tokens[:, 0]) - beam
     for frame in range(len(scores)):
         best, best_chain, best_spoke = -inf, 0, -inf
         for chain in range(len(alive)):

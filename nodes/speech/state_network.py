@@ -67,6 +67,7 @@ class StateNetwork(Windowed):
     before: float = param(0.08, "Seconds of the past that it sees.", 0, 2)
     after: float = param(0.08, "Seconds of the future.", 0, 2)
     step: float = param(0.04, "Seconds between the samples that it sees.", 0.01, 1)
+    stride: int = param(1, "Score one frame in this many, and repeat it for the rest.", 1, 10)
     width: int = param(384, "Units in each hidden layer.", 8, 4096)
     depth: int = param(2, "Hidden layers.", 1, 8)
     effort: float = param(
@@ -84,10 +85,9 @@ class StateNetwork(Windowed):
 
     def describe(self, features: Stream) -> Stream:
         rate = features.rate or VIDEO_RATE
-        taps = np.arange(
-            -int(self.before / self.step + 1e-6), int(self.after / self.step + 1e-6) + 1
-        )
-        self.look_at(np.unique(np.rint(taps * self.step * rate).astype(int)), features)
+        before, after = (int(seconds / self.step + 1e-6) for seconds in (self.before, self.after))
+        offsets = {round(tap * self.step * rate) for tap in range(-before, after + 1)}
+        self.look_at(np.array(sorted(offsets)), features, self.stride)
         return Stream(SCORES, (), features.rate)
 
     def load(self, learnt: Arrays) -> None:

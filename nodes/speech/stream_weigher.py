@@ -9,7 +9,7 @@ how like its training the input is. A stream that is alone gets a fixed weight.
 
 import numpy as np
 
-from lipflow.flow.kernel import kernel
+from lipflow.flow.kernel import copy_into, kernel
 from lipflow.flow.node import ANY_NAME, Arrays, Node
 from lipflow.flow.parameters import param
 from lipflow.flow.stream import Block, Stream
@@ -41,10 +41,9 @@ def _coherence(
         if valid[frame]:
             for position in range(len(belief)):
                 belief[position] += 1e-4 / len(belief)  # so that it can find its place again
-            result[frame] = np.log(
-                forward_step(network, belief, nodes, posteriors[frame], after) + 1e-9
-            )
-            belief[:] = after
+            expected = forward_step(network, belief, nodes, posteriors[frame], after)
+            result[frame] = np.log(expected + 1e-9)
+            copy_into(belief, after)
     return result
 
 
@@ -107,36 +106,34 @@ class StreamWeigher(Node):
         """(streams, frames, states) log posteriors, (streams, frames) validity, and the cues."""
         valid = np.array([block.valid for block in blocks])
         scores = np.zeros((*valid.shape, len(self.lexicon)), np.float32)
-        posteriors = np.full_like(scores, 1 / len(self.lexicon))
         levels = np.zeros(valid.shape, np.float32)
         for stream, block in enumerate(blocks):
             if block.valid.any():
                 relative = log_softmax(block.values)
                 levels[stream] = block.values[:, 0] - relative[:, 0]
-                scores[stream] = np.maximum(relative, -30) * block.valid[:, None]
-                posteriors[stream, block.valid] = np.exp(scores[stream, block.valid])
-        columns = []
-        for stream, own in enumerate(posteriors):
-            others = np.delete(posteriors, stream, 0).mean(0) if len(blocks) > 1 else own
-            sureness = np.log(np.einsum("tj,tj->t", own, own))
-            coherence = _coherence(
-                self.network, own, valid[stream], self.beliefs[stream], self.nodes[stream]
-            )
-            agreement = np.log(np.einsum("tj,tj->t", own, others) + 1e-5) + np.log(
-                len(self.lexicon)
-            )
-            familiarity = 3 * np.arcsinh((levels[stream] - 4) / 8)
-            speech = 4 * (1 - own[:, :SILENCE_STATES].sum(1))
-            cues = (
-                np.column_stack(
-                    [sureness + 2, coherence + 2, agreement, speech, familiarity]
-                ).astype("f4")
-                / 2
-            )
-            columns.append(_remembered(cues, valid[stream], self.gains, self.means[stream]))
+                np.maximum(relative, -30, out=scores[stream])
+        scores[~valid] = 0
+        posteriors = np.exp(scores)
+        posteriors[~valid] = 1 / len(self.lexicon)
+        cues = [self._cues(n, posteriors, levels[n], valid[n]) for n in range(len(blocks))]
         together = valid.sum(0)[:, None] > 1
-        cues = np.hstack([np.hstack(columns) * (together & self.adaptive), together, ~together])
-        return scores, valid, cues
+        drives = [np.hstack(cues) * (together & self.adaptive), together, ~together]
+        return scores, valid, np.hstack(drives)
+
+    def _cues(
+        self, stream: int, posteriors: np.ndarray, level: np.ndarray, valid: np.ndarray
+    ) -> np.ndarray:
+        """(frames, _PER_STREAM) signs of how far one stream can be trusted, each near ±1."""
+        own = posteriors[stream]
+        overlaps = np.einsum("tj,stj->st", own, posteriors)
+        shared = np.delete(overlaps, stream, 0).mean(0) if self.count > 1 else overlaps[0]
+        sureness = np.log(overlaps[stream]) + 2
+        coherence = _coherence(self.network, own, valid, self.beliefs[stream], self.nodes[stream])
+        agreement = np.log((shared + 1e-5) * len(self.lexicon))
+        speech = 4 * (1 - own[:, :SILENCE_STATES].sum(1))
+        familiarity = 3 * np.arcsinh((level - 4) / 8)
+        cues = np.column_stack([sureness, coherence + 2, agreement, speech, familiarity]) / 2
+        return _remembered(cues.astype("f4"), valid, self.gains, self.means[stream])
 
     def fit(self, corpus: Corpus) -> Arrays:
         """The gate under which the fused posteriors best predict the aligned states."""

@@ -54,7 +54,7 @@ class Mute(Node):
         LOG.append("node closed")
 
 
-def run(**nodes):
+def run(batch=0.0, **nodes):
     LOG.clear()
     builtins = {
         node.__name__.lower(): f"{__name__}:{node.__name__}" for node in (Counter, Add, Mute)
@@ -62,7 +62,7 @@ def run(**nodes):
     graph = Graph(
         read_recipe({"nodes": nodes, "outputs": ["out"]}, replace(LIBRARY, builtins=builtins), {})
     )
-    return Run(graph, graph.outputs.values()).collect()[graph.outputs["out"]]
+    return Run(graph, graph.outputs.values(), batch=batch).collect()[graph.outputs["out"]]
 
 
 def test_streams_join_by_time_and_absence_is_a_value():
@@ -95,3 +95,12 @@ def test_a_failure_names_the_node_and_time_and_closes_everything():
 def test_nodes_that_no_output_needs_do_not_run():
     run(out={"use": "counter"}, idle={"use": "mute", "in": "out", "fail_at": 0})
     assert "node closed" not in LOG
+
+
+def test_a_batch_gives_nodes_fewer_and_longer_blocks_of_the_same_samples():
+    nodes = {
+        "a": {"use": "counter", "stop": 100},
+        "out": {"use": "add", "in": {"a": "a", "b": "a"}},
+    }
+    assert run(batch=4.0, **nodes).values[:, 0].tolist() == list(range(0, 200, 2))
+    assert [entry[1] for entry in LOG if entry[0] == "added"] == [42, 42, 16]

@@ -15,7 +15,8 @@ from lipflow.nodes.geometry import cut, placement
 from lipflow.nodes.imaging import blurred
 from lipflow.nodes.mouth.hough_forest import Forest
 from lipflow.nodes.mouth.hough_training import class_uncertainty, spatial_uncertainty, train_forest
-from lipflow.talker import Pose, draw_face
+from lipflow.talker import Pose, draw_face, say
+from support import end_to_end
 
 RANDOM = np.random.default_rng(0)
 FACE = draw_face(Pose(0, 0, 0, 0, 0, 0, 0, 0), np.zeros(3), 384)
@@ -109,3 +110,14 @@ def test_the_crop_holds_still_on_a_shaking_head(graph):
     port = Port("mouth/crop", "placement")
     maps = run_clip(open_graph(graph), Clip(video=moving(shifts)), [port]).collect()[port]
     assert np.diff(maps.values[20:, :, 2] - shifts[20:], axis=0).std() < 0.15
+
+
+@pytest.mark.parametrize("entrance", [0, 20])
+def test_the_face_that_speaks_is_followed_even_if_it_is_smaller_and_comes_later(entrance):
+    speech = end_to_end([say("fan up", 1), say("lights low", 2), say("fan up", 3)]).video
+    video = np.full((len(speech), 240, 432, 3), 90, np.uint8)
+    video[:, :, :240] = say("on", size=240).video[0]
+    video[entrance:, :192, 240:] = speech[entrance:]
+    across = np.array([frame["mouth"][0] for frame in lipflow.track(Clip(video=video))])
+    assert across[0] < 240 < across[-40:].min()
+    assert np.count_nonzero(np.diff(across > 240)) == 1
