@@ -11,6 +11,7 @@ from lipflow import nodes
 
 _HOMES = {
     "cache": "clear_cache",
+    "capturing": "devices",
     "clips": "Clip",
     "demonstration": "demo",
     "enrolment": "enroll",
@@ -21,9 +22,9 @@ _HOMES = {
     "flow.parameters": "param",
     "flow.stream": "Block Kind Stream",
     "flow.window": "Windowed",
-    "gathering": "manifest",
+    "folder_manifest": "manifest",
     "inspection": "check draw",
-    "listening": "devices live",
+    "listening": "live",
     "model": "Model",
     "nodes.corpus": "Corpus Utterance",
     "nodes.kinds": "BOX COLOUR CONTOUR EYES FEATURES IMAGE MATCH PLACEMENT POINT SCORES SOUND "

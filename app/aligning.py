@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.network import build_network
 from lipflow.nodes.speech.search import best_path
 from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder
-from lipflow.progress import note
+from lipflow.progress import note, some
 from lipflow.recorded_corpus import RecordedCorpus
 from lipflow.recording import Recording, recorded_ports
 
@@ -42,9 +43,7 @@ def bootstrap(corpus: RecordedCorpus) -> None:
     model = corpus.view.model
     kinds = {model.streams[port].kind: port for port in reversed(recorded_ports(model))}
     if not kinds.keys() & {SOUND, IMAGE}:
-        raise LipflowError(
-            "states are found from sound or mouth images, and this graph has neither"
-        )
+        raise LipflowError("states are found from sound or mouth images; this graph has neither")
     plain = open_graph("hough-dct", {"words.mixtures": 4, "words.passes": 2, "aligned.delay": 0.0})
     types = {port: plain.streams[port] for port in recorded_ports(plain)}
     ours = {port: kinds.get(stream.kind) for port, stream in types.items()}
@@ -60,10 +59,10 @@ def _rewired(
     recordings: list[Recording], ours: dict[Port, Port | None], types: dict[Port, Stream]
 ) -> list[Recording]:
     def streams(recording: Recording) -> dict[Port, Block]:
-        blocks = {
-            p: recording.streams[own] if own else types[p].absent() for p, own in ours.items()
+        return {
+            port: _resized(recording.streams[own], types[port]) if own else types[port].absent()
+            for port, own in ours.items()
         }
-        return {port: _resized(block, types[port]) for port, block in blocks.items()}
 
     return [replace(recording, types=types, streams=streams(recording)) for recording in recordings]
 
@@ -71,38 +70,35 @@ def _rewired(
 def _resized(block: Block, stream: Stream) -> Block:
     if block.values.shape[1:] == stream.shape or not len(block):
         return block
-    return block.with_values(
-        np.array([cv2.resize(image, stream.shape[::-1]) for image in block.values])
-    )
+    images = [cv2.resize(image, stream.shape[::-1]) for image in block.values]
+    return block.with_values(np.array(images))
 
 
 def _alignments(recordings: list[Recording]) -> dict[int, Block | None]:
     return {number: recording.alignment for number, recording in enumerate(recordings)}
 
 
+def unknown_words(model: Model, transcripts: Iterable[tuple[str, ...]]) -> list[str]:
+    known = [decoder.lexicon.words for decoder in model.nodes_of(ViterbiDecoder).values()]
+    return sorted(set(chain(*transcripts)).difference(*known)) if known else []
+
+
 def align_with(model: Model, corpus: RecordedCorpus) -> None:
     """Align by a trained model's own scores."""
-    for step in model.steps.values():
-        if isinstance(decoder := step.node, ViterbiDecoder):
-            if unknown := {w for words in corpus.transcripts for w in words} - {
-                *decoder.lexicon.words
-            }:
-                raise LipflowError(
-                    f"the model lacks {_some(sorted(unknown))}; train a new one for new words"
-                )
-            corpus.show(model, step.wires, lambda *_: None)
-            corpus.adopt(decoder.lexicon, corpus.map(_forced, decoder))
-            return
+    if unknown := unknown_words(model, corpus.transcripts):
+        raise LipflowError(f"the model lacks {some(unknown)}; train a new one for new words")
+    for name, decoder in model.nodes_of(ViterbiDecoder).items():
+        corpus.show(model, model.steps[name].wires, lambda *_: None)
+        corpus.adopt(decoder.lexicon, corpus.map(_forced, decoder))
+        return
     raise LipflowError("only a model that gives words can be adapted")
 
 
 def _forced(utterances: list[Utterance], decoder: ViterbiDecoder) -> dict[int, Block]:
     alignments = {}
     for number, utterance in enumerate(utterances):
-        network, scores = (
-            build_network(Grammar.of(utterance.words), decoder.lexicon),
-            utterance.inputs["scores"],
-        )
+        network = build_network(Grammar.of(utterance.words), decoder.lexicon)
+        scores = utterance.inputs["scores"]
         if scores.valid.any() and (path := best_path(network, decoder.filled(scores).values)):
             alignments[number] = scores.with_values(network.states[path[0]])
     return alignments
@@ -121,11 +117,6 @@ def check_aligned(corpus: RecordedCorpus, quiet: bool = False) -> None:
     learnt = {word for _, words, aligned in clips if aligned for word in words}
     cause = "show no face or sound, or do not fit their text"
     if lost := corpus.grammar.words - learnt:
-        raise LipflowError(f"cannot learn {_some(sorted(lost))}: all of their clips {cause}")
+        raise LipflowError(f"cannot learn {some(sorted(lost))}: all of their clips {cause}")
     if failed and not quiet:
-        note(f"left out {len(failed)} clips that {cause}: {_some(failed)}")
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:8]) + (", ..." if len(listed) > 8 else "")
+        note(f"left out {len(failed)} clips that {cause}: {some(failed)}")

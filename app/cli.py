@@ -32,9 +32,10 @@ from lipflow.options import (
     Profile,
     Sets,
     Streams,
+    Version,
     one_snr_each,
 )
-from lipflow.progress import note
+from lipflow.progress import note, some
 from lipflow.workers import ONE_THREAD
 
 cli = typer.Typer(
@@ -47,13 +48,16 @@ cli = typer.Typer(
 )
 
 
+@cli.callback()
+def _lipflow(version: Version = False) -> None:
+    pass
+
+
 @cli.command()
 def train(
-    manifests: Annotated[list[Path], Argument(metavar="MANIFEST...", help="CSV of path,text.")],
+    manifests: Annotated[list[Path], Argument(metavar="MANIFEST", help="CSV of path,text.")],
     output: Output,
-    graph: Annotated[
-        str | None, Option(help="A shipped name or a YAML file; avsr by default.")
-    ] = None,
+    graph: GraphOption = None,
     grammar: Grammar = None,
     noise: Annotated[
         list[Path] | None, Option(help="A sound file to add to our own noises.")
@@ -81,7 +85,7 @@ def train(
         augment=augment,
         settings=settings or (),
         plugins=plugins or (),
-        jobs=1 if profile else jobs,
+        jobs=jobs,
         cluster=cluster,
         cache=cache,
         progress=True,
@@ -108,9 +112,12 @@ def recognize(
     profile: Profile = False,
 ) -> None:
     """Print the words said in each file."""
-    failed = False
-    for result in lipflow.recognize(
-        [lipflow.Clip(file, fps=fps) for file in files],
+    from lipflow.manifests import named_clips
+    from lipflow.recognition import recognize_all
+
+    failed, clips = False, named_clips(files, fps)
+    for result in recognize_all(
+        clips,
         model,
         streams=streams.value,
         grammar=grammar,
@@ -118,14 +125,16 @@ def recognize(
         formats=formats or (),
         settings=settings or (),
         plugins=plugins or (),
-        jobs=1 if profile else jobs,
+        jobs=jobs,
         cluster=cluster,
         progress=True,
     ):
         if as_json:
             _print_json(result.as_json())
         elif result.read:
-            print(f"{result.file}: {result.text}" if len(files) > 1 else result.text)
+            print(f"{result.file}: {result.text}" if len(clips) > 1 else result.text)
+            if not (result.text or result.error):
+                note(f"{result.file}: nothing that this model knows was said")
         failed |= _report(result.error)
     raise typer.Exit(failed)
 
@@ -133,7 +142,10 @@ def recognize(
 @cli.command()
 def evaluate(
     manifest: Annotated[Path, Argument(help="CSV of path,text.")],
-    models: Annotated[list[Path] | None, Option("--model", help="Repeat it to compare.")] = None,
+    models: Annotated[
+        list[str] | None,
+        Option("--model", metavar="MODEL", help="Repeat it to compare; or 'shipped'."),
+    ] = None,
     noise: Annotated[Path | None, Option(help="A sound file to add as noise.")] = None,
     snr: Annotated[list[float] | None, Option(metavar="DB...", help="By default 10 0 -10.")] = None,
     report: Annotated[Path | None, Option(help="Write a self-contained HTML page.")] = None,
@@ -145,7 +157,7 @@ def evaluate(
     cluster: Cluster = None,
     profile: Profile = False,
 ) -> None:
-    """Print word error rates for sound, lips and both, at each level of noise."""
+    """Print error rates for sound, lips and both, in noise."""
     from lipflow.tables import score_table
 
     scores = lipflow.evaluate(
@@ -156,14 +168,15 @@ def evaluate(
         report=report,
         settings=settings or (),
         plugins=plugins or (),
-        jobs=1 if profile else jobs,
+        jobs=jobs,
         cluster=cluster,
         cache=cache,
         progress=True,
     )
-    for score in scores if as_json else ():
-        _print_json(score.as_json())
-    if not as_json:
+    if as_json:
+        for score in scores:
+            _print_json(score.as_json())
+    else:
         print(score_table(scores))
 
 
@@ -174,7 +187,7 @@ def track(
     csv: Annotated[Path | None, Option(help="Write a row for each frame.")] = None,
     crops: Annotated[Path | None, Option(help="Write steady mouth clips to this folder.")] = None,
     overlay: Annotated[Path | None, Option(help="Draw on the video, or on a .png sheet.")] = None,
-    graph: GraphOption = "track",
+    graph: GraphOption = None,
     fps: Fps = 25.0,
     settings: Sets = None,
     jobs: Jobs = 1,
@@ -182,25 +195,31 @@ def track(
     profile: Profile = False,
 ) -> None:
     """Find the face, eyes and lips in each frame."""
+    from lipflow.manifests import named_clips
     from lipflow.tables import frame_line
+    from lipflow.tracking import track_all
 
-    failed, clips = False, [lipflow.Clip(file, fps=fps) for file in files]
-    for frame in lipflow.track(
-        clips,
+    failed, found = False, dict[str, bool]()
+    for frame in track_all(
+        named_clips(files, fps),
         csv=csv,
         crops=crops,
         overlay=overlay,
-        graph=graph,
+        graph=graph or ("track" if as_json or csv or overlay or not crops else "crops"),
         settings=settings or (),
-        jobs=1 if profile else jobs,
+        jobs=jobs,
         cluster=cluster,
         progress=True,
     ):
+        if "error" not in frame and not found.get(frame["file"]):
+            found[frame["file"]] = bool(frame["mouth"])
         if as_json:
             _print_json(frame)
         elif "error" not in frame and not (csv or crops or overlay):
             print(frame_line(frame))
         failed |= _report(frame.get("error"))
+    if faceless := [file for file in found if not found[file]]:
+        note(f"no face was found in {len(faceless)} of {len(found)}: {some(faceless)}")
     raise typer.Exit(failed)
 
 
@@ -244,26 +263,26 @@ def live(
 
 @cli.command()
 def enroll(
-    phrases: Annotated[list[str], Argument(metavar="PHRASE...", help="Each in quotes.")],
+    phrases: Annotated[list[str], Argument(metavar="PHRASE", help="Each in quotes.")],
     output: Output,
     takes: Annotated[int, Option(help="Of each phrase.")] = 5,
     camera: CameraName = None,
     microphone: MicrophoneName = None,
-    graph: GraphOption = "avsr",
+    graph: GraphOption = None,
     settings: Sets = None,
     jobs: Jobs = None,
     profile: Profile = False,
 ) -> None:
-    """Record a few takes of your own phrases, voiced or silent, and train on them."""
+    """Record your own phrases, voiced or silent, and train."""
     done = lipflow.enroll(
         phrases,
         output,
         takes=takes,
         camera=camera,
         microphone=microphone,
-        graph=graph,
+        graph=graph or "avsr",
         settings=settings or (),
-        jobs=1 if profile else jobs,
+        jobs=jobs,
         progress=True,
     )
     shares = ", ".join(f"{streams} {share:.0%}" for streams, share in done.accuracy.items())
@@ -327,19 +346,15 @@ def nodes(name: Annotated[str | None, Argument(help="Show this one in full.")] =
 @cli.command()
 def demo(
     folder: Annotated[Path | None, Option("--keep", help="Keep the clips and model here.")] = None,
-    graph: GraphOption = "avsr",
+    graph: GraphOption = None,
     jobs: Jobs = None,
     profile: Profile = False,
 ) -> None:
-    """Train on a synthetic talker, and show sound, lips and both in noise."""
+    """Train on a synthetic talker, and score it in noise."""
     from lipflow.tables import score_table
 
-    print(
-        score_table(
-            lipflow.demo(folder, graph=graph, jobs=1 if profile else jobs, progress=True),
-            named=False,
-        )
-    )
+    scores = lipflow.demo(folder, graph=graph or "avsr", jobs=jobs, progress=True)
+    print(score_table(scores, named=False))
     print("The talker is synthetic: these figures show the pipeline working, not its accuracy.")
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.stream import Block, objects
+from lipflow.nodes.io.suffixes import SOUNDS, VIDEOS
 from lipflow.nodes.kinds import SAMPLE_RATE
 
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))  # come with pasted text
@@ -69,12 +70,35 @@ def as_clip(clip: ClipLike) -> Clip:
     return clip if isinstance(clip, Clip) else Clip(clip)
 
 
-def is_one(clips: object) -> bool:
-    return isinstance(clips, ClipLike | np.ndarray) or not isinstance(clips, Iterable)
+def is_one(given: object) -> bool:
+    return isinstance(given, ClipLike | np.ndarray) or not isinstance(given, Iterable)
+
+
+def as_list(given: Any) -> list:
+    """Where the API takes many of something, it also takes just one."""
+    return [given] if is_one(given) else list(given)
 
 
 def as_clips(clips: Any) -> list[Clip]:
-    return [as_clip(clip) for clip in ([clips] if is_one(clips) else clips)]
+    return [as_clip(clip) for clip in as_list(clips)]
+
+
+def clips_under(folder: Path) -> list[Clip]:
+    """Every video and sound file at any depth. A sound beside a video of its name belongs to it."""
+    files = files_under(folder)
+    videos = [file for file in files if file.suffix.lower() in VIDEOS]
+    sounds = [file for file in files if file.suffix.lower() in SOUNDS]
+    beside = {file.with_suffix(""): file for file in sounds}
+    filmed = {file.with_suffix("") for file in videos}
+    clips = [Clip(file, audio=beside.get(file.with_suffix(""))) for file in videos]
+    clips += [Clip(file) for file in sounds if file.with_suffix("") not in filmed]
+    return sorted(clips, key=lambda clip: clip.files[0])
+
+
+def files_under(folder: Path) -> list[Path]:
+    """All but the hidden ones."""
+    files = folder.rglob("*")
+    return sorted(f for f in files if all(part[0] != "." for part in f.relative_to(folder).parts))
 
 
 def split_words(text: str) -> tuple[str, ...]:
@@ -109,9 +133,7 @@ def _pictures(frames: np.ndarray, fps: float) -> dict[str, Block]:
     import cv2
 
     if frames.dtype != np.uint8 or frames.ndim < 3 or frames.shape[3:] not in ((), (3,)):
-        raise LipflowError(
-            "video must be uint8, (frames, rows, columns) or the same with 3 colours"
-        )
+        raise LipflowError("video must be uint8, (frames, rows, columns) or that with 3 colours")
     if not 0 < fps <= 1000:
         raise LipflowError("fps must be above 0, and at most 1000")
     if frames.ndim == 3:

@@ -28,9 +28,8 @@ def connected(address: str) -> Iterator[Workers]:
         except TimeoutError:
             raise LipflowError(f"the scheduler at {address} has no workers") from None
         except KilledWorker:
-            raise LipflowError(
-                "a shard killed every worker that tried it; give them more memory"
-            ) from None
+            cause = "a shard killed every worker that tried it"
+            raise LipflowError(f"{cause}; give them more memory") from None
 
 
 class _Cluster(Workers):

@@ -46,9 +46,8 @@ class VideoWriter:
             self._add_tracks()
         for time, picture in self.early:
             self._lay_sound(time)
-            picture = (
-                picture if picture.shape[1::-1] == self.size else cv2.resize(picture, self.size)
-            )
+            if picture.shape[1::-1] != self.size:
+                picture = cv2.resize(picture, self.size)
             layout = "rgb24" if picture.ndim == 3 else "gray"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), layout)
             frame.pts, frame.time_base = round(time / _TICK), _TICK

@@ -5,22 +5,21 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
-from math import inf
 from pathlib import Path
 
-from lipflow.clips import Clip, split_words
+from lipflow.capturing import DeviceName, on_devices, rounds, warm_up
+from lipflow.clips import Clip, as_list, split_words
 from lipflow.evaluation import Outcome, evaluate
-from lipflow.files import check_outputs
+from lipflow.files import check_outputs, spare_other_kinds
 from lipflow.flow.clock import Clock
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.scheduler import Run
 from lipflow.flow.wiring import Port
-from lipflow.listening import DeviceName, on_devices, rounds, warm_up
-from lipflow.loading import GraphLike, Settings, load_graph, read_settings
+from lipflow.loading import GraphLike, Settings, read_settings
 from lipflow.manifests import read_manifests, write_manifest
-from lipflow.model import Model, open_graph
+from lipflow.model import Model, load_graph
 from lipflow.progress import note, progress_bar
-from lipflow.takes import TakeCutter
+from lipflow.takes import Take, TakeCutter
 from lipflow.training import train
 
 _FOLDS = 3
@@ -49,13 +48,12 @@ def enroll(
     progress: bool = False,
 ) -> Enrolment:
     """Takes are kept in a folder beside `output`, so a second call resumes, or adds phrases."""
-    wanted = list(
-        dict.fromkeys(split_words(p) for p in ([phrases] if isinstance(phrases, str) else phrases))
-    )
+    wanted = list(dict.fromkeys(map(split_words, as_list(phrases))))
     if not all(wanted) or not _FOLDS <= takes <= 100:
         raise LipflowError(f"every phrase needs a word, and there must be {_FOLDS} to 100 takes")
     load_graph(graph, settings)
-    check_outputs([output], [])
+    check_outputs([output], [graph])
+    spare_other_kinds(output, ".model")
     manifest = Path(output).with_name(f"{Path(output).stem}-takes") / "manifest.csv"
     clips = read_manifests(manifest) if manifest.exists() else []
     have = Counter(clip.words for clip in clips)
@@ -65,12 +63,8 @@ def enroll(
     model = train(
         manifest, output, graph=graph, settings=settings, jobs=jobs, cache=False, progress=progress
     )
-    quick = {
-        f"{name.replace('/', '.')}.effort": 0.4
-        for name, step in model.steps.items()
-        if step.use == "state-network"
-    }
-    outcomes = _cross_validate(clips, graph, quick | read_settings(settings), jobs, progress)
+    quick = model.setting_each("state-network", effort=0.4) | read_settings(settings)
+    outcomes = _cross_validate(clips, graph, quick, jobs, progress)
     accuracy = {
         streams: sum(not o.errors for o in tried) / len(tried)
         for streams, tried in outcomes.items()
@@ -92,7 +86,7 @@ def _record(
     microphone: DeviceName,
     clock: Clock | None,
 ) -> None:
-    front, crops = open_graph("avsr"), Port("mouth/crop", "image")
+    front, crops = load_graph("avsr"), Port("mouth/crop", "image")
     warm_up(front, [crops])
     graph = on_devices(front, camera, microphone)
     ports = {
@@ -102,37 +96,31 @@ def _record(
     }
     run = Run(graph, ports.values(), clock=clock)
     with closing(rounds(run, "Say or mouth each phrase once, and then keep still.")) as arriving:
-        named = (
-            {name: fresh[port] for name, port in ports.items() if port in fresh}
-            for fresh in arriving
-        )
-        cutter = TakeCutter(
-            named, {name: graph.streams[port].absent(until=-inf) for name, port in ports.items()}
-        )
+        cutter = TakeCutter(arriving, ports, graph.streams)
         cutter.wait(0.3)
         filmed = vars(run.tasks["clip/camera"].node)["feed"] is not None
         for number, words in enumerate(prompts, 1):
-            for attempt in count(1):
-                note(f"[{number}/{len(prompts)}]  {' '.join(words)}")
-                take = cutter.next()
-                kept = f"the {len(clips)} takes so far are kept, and the same command carries on"
-                if take is None or not take.rested:
-                    raise LipflowError(f"stopped early; {kept}")
-                if not (fault := take.fault(filmed)):
-                    break
-                if attempt == _ATTEMPTS:
-                    raise LipflowError(f"{fault}; {kept}")
-                note(f"  again: {fault}")
+            kept = f"the {len(clips)} takes so far are kept, and the same command carries on"
+            take = _good_take(cutter, f"[{number}/{len(prompts)}]  {' '.join(words)}", filmed, kept)
             manifest.parent.mkdir(exist_ok=True)
-            path = next(
-                p
-                for n in count(len(clips))
-                if not (p := manifest.with_name(f"{n:04}.mp4")).exists()
-            )
-            assert take
+            paths = (manifest.with_name(f"{n:04}.mp4") for n in count(len(clips)))
+            path = next(path for path in paths if not path.exists())
             take.save(path)
             clips.append(Clip(path, " ".join(words)))
             write_manifest(manifest, clips)
+
+
+def _good_take(cutter: TakeCutter, prompt: str, filmed: bool, comfort: str) -> Take:
+    for attempt in range(1, _ATTEMPTS + 1):
+        note(prompt)
+        take = cutter.next()
+        if take is None or not take.rested:
+            raise LipflowError(f"stopped early; {comfort}")
+        if not (fault := take.fault(filmed)):
+            return take
+        if attempt < _ATTEMPTS:
+            note(f"  again: {fault}")
+    raise LipflowError(f"{fault}; {comfort}")
 
 
 def _cross_validate(
@@ -147,13 +135,8 @@ def _cross_validate(
     with progress_bar("cross-validating", _FOLDS, shown) as advance:
         for fold in sorted(set(folds)):
             held = [clip for clip, own in zip(clips, folds) if own == fold]
-            model = train(
-                [c for c in clips if c not in held],
-                graph=graph,
-                settings=settings,
-                jobs=jobs,
-                cache=False,
-            )
+            rest = [clip for clip, own in zip(clips, folds) if own != fold]
+            model = train(rest, graph=graph, settings=settings, jobs=jobs, cache=False)
             for score in evaluate(held, model, jobs=jobs, cache=False):
                 outcomes.setdefault(score.streams, []).extend(score.outcomes)
             advance()

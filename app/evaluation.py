@@ -9,22 +9,23 @@ from zlib import crc32
 
 import numpy as np
 
-from lipflow.feeding import Streams
-from lipflow.files import check_outputs
+from lipflow.aligning import unknown_words
+from lipflow.clips import as_list
+from lipflow.feeding import STREAMS, Streams
+from lipflow.files import check_outputs, spare_other_kinds
 from lipflow.flow.errors import LipflowError
 from lipflow.loading import Settings
 from lipflow.manifests import Manifests, read_manifests
 from lipflow.model import Model, ModelLike
 from lipflow.nodes.kinds import WORDS
 from lipflow.noise import read_noise, stretch, with_noise
-from lipflow.progress import progress_bar
+from lipflow.progress import note, progress_bar, some
 from lipflow.recorded_corpus import record_corpus
 from lipflow.recording import Recording
 from lipflow.report import write_report
 from lipflow.scoring import Pair, interval, word_errors
 from lipflow.workers import working
 
-STREAMS: tuple[Streams, ...] = ("audio", "lips", "both")
 USUAL_SNRS = (10.0, 0.0, -10.0)
 
 
@@ -63,9 +64,8 @@ class Score:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return interval(
-            [len(o.errors) for o in self.outcomes], [len(o.said) for o in self.outcomes]
-        )
+        errors = [len(outcome.errors) for outcome in self.outcomes]
+        return interval(errors, [len(outcome.said) for outcome in self.outcomes])
 
     def as_json(self) -> dict[str, Any]:
         figures = {"wer": round(self.wer, 5), "interval": [round(x, 5) for x in self.interval]}
@@ -93,17 +93,18 @@ def evaluate(
         raise LipflowError("an SNR needs a noise to add: give --noise FILE")
     if not all(abs(level or 0) <= 200 for level in levels):
         raise LipflowError("an SNR must be from -200 to 200 dB")
-    listed = list(models) if isinstance(models, list | tuple) and models else [models or None]
-    loaded = [Model.load(model, settings, plugins) for model in listed]  # type: ignore[arg-type]
-    clips, samples = read_manifests(manifest), read_noise(noise) if noise else None
-    named = [manifest] if isinstance(manifest, str | Path) else list(manifest)
-    read = [name for name in (*named, *listed, noise) if isinstance(name, str | Path)]
-    check_outputs([report], [*read, *(file for clip in clips for file in clip.files)])
+    manifests, listed = as_list(manifest), as_list(models) or [None]
+    loaded = [Model.load(model, settings, plugins) for model in listed]
+    clips, samples = read_manifests(manifests), read_noise(noise) if noise else None
+    check_outputs([report], [*manifests, *listed, noise, *clips])
+    spare_other_kinds(report, ".html")
     scores = []
     with working(jobs, cluster) as workers:
         for number, (given, model) in enumerate(zip(listed, loaded), 1):
             name = f"model {number}" if isinstance(given, Model) else str(given or "shipped")
             model.output_of(WORDS)
+            if progress and (unknown := unknown_words(model, (clip.words for clip in clips))):
+                note(f"{name} lacks words, and will get them all wrong: {some(unknown)}")
             recordings = record_corpus(clips, model, workers, cache, progress)
             rows: list[dict] = []
             with progress_bar(f"scoring {name}", len(clips), progress) as advance:
@@ -124,9 +125,8 @@ def hear(recording: Recording, model: Model) -> Outcome:
 
 def noisy(recording: Recording, noise: np.ndarray, snr: float) -> Recording:
     """A clip gets the same stretch of noise in every run, wherever it stands in the manifest."""
-    random = np.random.default_rng(
-        crc32(repr((Path(recording.name).name, recording.words)).encode())
-    )
+    identity = repr((Path(recording.name).name, recording.words))
+    random = np.random.default_rng(crc32(identity.encode()))
     return recording.with_streams({
         port: with_noise(sound, stretch(noise, len(sound), random), snr)
         for port, sound in recording.sounds.items()

@@ -2,12 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
+from lipflow.clips import Clip
 from lipflow.flow.errors import LipflowError
+from lipflow.nodes.io.suffixes import PHOTOS, SOUNDS, VIDEOS
+
+_INPUTS = {*VIDEOS, *SOUNDS, *PHOTOS, ".csv", ".jsgf", ".model", ".py", ".yaml", ".yml"}
 
 
 @contextmanager
@@ -27,11 +32,13 @@ def replacing(path: str | Path, durable: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def check_outputs(
-    outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]
-) -> None:
-    """Refuse, before the long work, outputs that cannot be written or would replace an input."""
-    read = {Path(path).resolve() for path in inputs if path}
+def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
+    """Refuse, before the long work, outputs that cannot be written or would replace an input.
+
+    Of the inputs, clips and paths count. Others, such as a model in memory, have no file.
+    """
+    files = chain.from_iterable(i.files if isinstance(i, Clip) else [i] for i in inputs)
+    read = {Path(file).resolve() for file in files if isinstance(file, str | Path)}
     written = set()
     for output in filter(None, outputs):
         path = Path(output).resolve()
@@ -48,6 +55,12 @@ def check_outputs(
         written.add(path)
 
 
+def spare_other_kinds(output: str | Path | None, suffix: str) -> None:
+    """Refuse a slip such as `--csv *.mp4`, which makes an output of the first video."""
+    if output and Path(output).suffix.lower() in _INPUTS - {suffix} and Path(output).exists():
+        raise LipflowError(f"{output}: exists, and is no {suffix} file; choose another name")
+
+
 def new_folder(folder: str | Path) -> Path:
     """A folder that we may fill without replacing anything."""
     path = Path(folder)
@@ -57,13 +70,22 @@ def new_folder(folder: str | Path) -> Path:
     return path
 
 
-def outputs_in(folder: str | Path, inputs: Iterable[str], suffix: str) -> list[Path]:
-    """A file for each input, by its stem. Where two share one, their folders tell them apart."""
-    paths = [Path(os.path.abspath(name)) for name in inputs]  # noqa: PTH100
-    names = [path.stem for path in paths]
-    for depth in range(1, max((len(path.parts) for path in paths), default=0)):
-        uses = Counter(name.casefold() for name in names)
-        longer = ("-".join(path.parts[1:][-depth:]) for path in paths)
-        names = [long if uses[name.casefold()] > 1 else name for name, long in zip(names, longer)]
+def outputs_in(folder: str | Path, clips: Sequence[Clip], suffix: str) -> list[Path]:
+    """A file for each clip, named by its stem and by whatever else tells it from the others."""
+    paths = [Path(os.path.abspath(clip.name)) for clip in clips]  # noqa: PTH100, to follow no link
+    stems = Counter((path.parent, path.stem.casefold()) for path in set(paths))
+    names = {p: p.name if stems[p.parent, p.stem.casefold()] > 1 else p.stem for p in paths}
+    for depth in range(max((len(path.parents) - 1 for path in names), default=0)):
+        uses = Counter(name.casefold() for name in names.values())
+        for path, name in names.items():
+            if uses[name.casefold()] > 1 and depth < len(path.parents) - 1:
+                names[path] = f"{path.parents[depth].name}-{name}"
+    pieces = Counter(paths)  # a manifest may cut one file into several clips
+    starts = (f"-{c.start:.3f}" if pieces[path] > 1 else "" for c, path in zip(clips, paths))
     Path(folder).mkdir(parents=True, exist_ok=True)
-    return [Path(folder) / f"{name}{suffix}" for name in names]
+    return [Path(folder) / f"{names[path]}{start}{suffix}" for path, start in zip(paths, starts)]
+
+
+def cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -27,11 +27,8 @@ def list_nodes() -> list[NodeInfo]:
         node = LIBRARY.node(name)
         inputs, outputs = ({p: k.name for p, k in s.items()} for s in (node.inputs, node.outputs))
         parameters = {
-            field.name: (
-                None if field.default is MISSING else field.default,
-                field.metadata.get("doc", ""),
-            )
-            for field in fields(node)
+            f.name: (None if f.default is MISSING else f.default, f.metadata.get("doc", ""))
+            for f in fields(node)
         }
         doc = inspect.cleandoc(node.__doc__ or "")
         found.append(NodeInfo(name, doc, inputs, outputs, parameters, hasattr(node, "fit")))
@@ -49,10 +46,8 @@ def check(
     for name, step in loaded.steps.items():
         outputs = [f"{p.name}: {stream}" for p, stream in loaded.streams.items() if p.node == name]
         lines.append(f"{name:{name_width}}  {step.use:{use_width}}  {'; '.join(outputs)}")
-    summary = (
-        f"The graph is sound: {len(lines)} nodes, at most {loaded.delay():.2f} s of look-ahead."
-    )
-    return "\n".join([*lines, summary])
+    summary = f"{len(lines)} nodes, at most {loaded.delay():.2f} s of look-ahead"
+    return "\n".join([*lines, f"The graph is sound: {summary}."])
 
 
 def draw(

@@ -82,11 +82,14 @@ class _Automaton:
         for name in public:
             self._refer(name, 0, 1, 0)
 
+    def _too_large(self) -> LipflowError:
+        limit = f"{MOST_ARCS:,} arcs, nested {_DEEPEST} deep"
+        return LipflowError(f"{self.path}: the grammar is past the limit of {limit}")
+
     def _add(self, tree: Tree, source: int, target: int, depth: int) -> None:
         self.budget -= 1
         if self.budget < 0 or depth > _DEEPEST:
-            limit = f"{MOST_ARCS:,} arcs, nested {_DEEPEST} deep"
-            raise LipflowError(f"{self.path}: the grammar is past the limit of {limit}")
+            raise self._too_large()
         parts: list = tree.children
         if tree.data == "reference":
             self._refer(parts[0], source, target, depth)
@@ -137,9 +140,7 @@ class _Automaton:
                 reached += fresh
             self.budget -= len(seen) // 10
             if self.budget < 0:
-                raise LipflowError(
-                    f"{self.path}: the grammar is past the limit of {MOST_ARCS:,} arcs"
-                )
+                raise self._too_large()
             return frozenset(here for here in seen if here == 1 or here in self.arcs)
 
         def onward(nodes: frozenset[int]) -> list[tuple[str, frozenset[int]]]:

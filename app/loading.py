@@ -1,4 +1,4 @@
-"""Loads graphs with the shipped nodes and graphs at hand."""
+"""The shipped nodes and graphs, and the settings that change a graph as it is loaded."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -6,21 +6,14 @@ from typing import Any
 
 from lipflow import graphs
 from lipflow.flow.errors import GraphError
-from lipflow.flow.graph import Graph
 from lipflow.flow.library import Library
 from lipflow.flow.located import parse
-from lipflow.flow.recipe import read_recipe
 from lipflow.nodes import BUILTINS
 
 LIBRARY = Library(BUILTINS, Path(graphs.__file__).parent)
 
 GraphLike = str | Path | Mapping[str, Any]
 Settings = Mapping[str, Any] | Iterable[str]  # {"node.param": value} or ["node.param=value"]
-
-
-def load_graph(graph: GraphLike, settings: Settings = ()) -> Graph:
-    """A shipped name, a YAML file, or the same as a dictionary."""
-    return Graph(read_recipe(graph, LIBRARY, read_settings(settings)))
 
 
 def read_settings(settings: Settings) -> dict[str, Any]:

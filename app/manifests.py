@@ -5,13 +5,14 @@ import io
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from lipflow.clips import Clip
-from lipflow.exports import cell
-from lipflow.files import replacing
+from lipflow.clips import Clip, as_list, clips_under
+from lipflow.files import cell, replacing
 from lipflow.flow.errors import LipflowError, read_text, suggest
+from lipflow.nodes.io.suffixes import PHOTOS, VIDEOS
 
 MOST_BYTES = 500_000_000
 COLUMNS = ("path", "text", "speaker", "start", "end", "audio")
@@ -20,15 +21,15 @@ _TITLE_ROWS = 30  # that may stand above the header
 Manifests = str | Path | Iterable[str | Path | Clip]
 
 
-def read_manifests(manifests: Manifests) -> list[Clip]:
+def read_manifests(manifests: Manifests, needed: Sequence[str] = ("path", "text")) -> list[Clip]:
     """The clips of one or more manifests. Every bad row is reported at once, with its line."""
     clips: list[Clip] = []
     problems: list[str] = []
-    for manifest in [manifests] if isinstance(manifests, str | Path) else manifests:
+    for manifest in as_list(manifests):
         if isinstance(manifest, Clip):
             clips.append(manifest)
             continue
-        for line, row in _rows(Path(manifest)):
+        for line, row in _rows(Path(manifest), needed):
             try:
                 clips.append(_clip(row, Path(manifest).parent))
             except ValueError as error:
@@ -40,30 +41,55 @@ def read_manifests(manifests: Manifests) -> list[Clip]:
     return clips
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def named_clips(names: Iterable[str], fps: float) -> list[Clip]:
+    """What a command's FILE arguments name: clips, or manifests or whole folders of them."""
+    clips: list[Clip] = []
+    for name in names:
+        if name.lower().endswith(".csv"):
+            clips += read_manifests(name, needed=["path"])
+        elif Path(name).is_dir() and not _holds_frames(Path(name)):
+            clips += clips_under(Path(name)) or [Clip(name)]
+        else:
+            clips.append(Clip(name))
+    return [replace(clip, fps=fps) for clip in clips]
+
+
+def _holds_frames(folder: Path) -> bool:
+    """Photos that outnumber the clips beside them are frames, rather than their thumbnails."""
+    suffixes = [file.suffix.lower() for file in folder.iterdir()]
+    return sum(s in PHOTOS for s in suffixes) > sum(s in VIDEOS for s in suffixes) + 1
+
+
+def _rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    if path.is_dir():
+        raise LipflowError(
+            f"{path}: a folder, not a manifest; `lipflow manifest` writes one for it"
+        )
     text = read_text(path, MOST_BYTES)
     try:
         for separator in ",;\t|":
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
             titles = ([cell.strip().lower() for cell in row] for row in islice(reader, _TITLE_ROWS))
-            if header := next((row for row in titles if {"path", "text"} <= set(row)), None):
+            if header := next((row for row in titles if {*needed} <= {*row}), None):
                 break
         else:
-            raise LipflowError(f"{path}: no header row names the columns 'path' and 'text'")
+            raise LipflowError(
+                f"{path}: no header row names the columns {' and '.join(map(repr, needed))}"
+            )
         for name in header:
             if name in COLUMNS and header.count(name) > 1:
                 raise LipflowError(f"{path}:{reader.line_num}: two columns are called '{name}'")
-            if name in ("begin", "stop") or (
-                name.startswith(("start", "end")) and name not in COLUMNS
-            ):
+            timing = name in ("begin", "stop") or name.startswith(("start", "end"))
+            if timing and name not in COLUMNS:
                 near = suggest(name, ("start", "end"))  # to ignore it would use the whole file
                 raise LipflowError(f"{path}:{reader.line_num}: no column is called '{name}'{near}")
-        ended = reader.line_num
+        ended, unsaid = reader.line_num, {} if "text" in needed else {"text": ""}
         for row in reader:
             line, ended = ended + 1, reader.line_num
             cells = [cell.strip() for cell in row]
             if any(cells) and [cell.lower() for cell in cells] != header:
-                yield line, dict(zip(header, cells)) | {"": separator.join(cells[len(header) :])}
+                beyond = separator.join(cells[len(header) :])
+                yield line, unsaid | dict(zip(header, cells)) | {"": beyond}
     except csv.Error as error:
         raise LipflowError(f"{path}:{reader.line_num}: {error}") from None
 

@@ -1,7 +1,7 @@
 """The model file: a graph, and what each of its nodes has learnt."""
 
+import inspect
 import json
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -35,32 +35,31 @@ class Model(Graph):
     ) -> "Model":
         """A saved model; by default the shipped one. No code runs but that of `plugins`."""
         if isinstance(path, Model):
-            if not settings:
-                return path
-            recipe, arrays, files, *_ = path.__reduce__()[1]
-            return _assemble(recipe, arrays, files, read_settings(settings), "model")
-        path = Path(path or SHIPPED)
-        arrays = read_arrays(path, "lipflow model")
-        try:
-            text = arrays.pop(_HEADER).tobytes()[:MOST_BYTES].decode()
-            parse(text, str(path), numbered=False)  # JSON is YAML, and this applies the limits
-            header = json.loads(text)
-            version, recipe = header["format"], dict(header["graph"])
-        except (KeyError, ValueError, TypeError):
-            raise LipflowError(f"{path}: damaged, or not a lipflow model") from None
-        if version != FORMAT:
-            raise LipflowError(f"{path}: model format {version} needs a newer lipflow")
-        files = tuple(map(Path, plugins))
-        saved = _assemble(recipe, arrays, files, {}, str(path))
-        model = cls.load(saved, settings)
-        if any(
-            isinstance(step.node, Source) and step.use != "media-file"
-            for step in saved.steps.values()
-        ):
+            return path.with_settings(settings) if settings else path
+        path = SHIPPED if not path or path == "shipped" else Path(path)
+        recipe, arrays = _read(path)
+        model = _assemble(recipe, arrays, tuple(map(Path, plugins)), {}, str(path))
+        if any(model.steps[name].use != "media-file" for name in model.nodes_of(Source)):
             raise LipflowError(f"{path}: a model may read only the file that it is given")
-        for name, step in model.steps.items():
-            if step.node.learnt is None and hasattr(step.node, "fit"):
-                raise LipflowError(f"{path}: it holds nothing learnt for node '{name}'")
+        model = cls.load(model, settings)
+        for name in model.untrained():
+            raise LipflowError(f"{path}: it holds nothing learnt for node '{name}'")
+        return model
+
+    def with_settings(self, settings: Settings) -> "Model":
+        return _assemble(*self._parts(), read_settings(settings), "model")
+
+    def with_grammar(self, path: str | Path | None) -> "Model":
+        """The model with the sentences of a JSGF file in place of its own, if one is given."""
+        if not path:
+            return self
+        from lipflow.jsgf import read_grammar
+        from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder, decoder_arrays
+
+        model = self.with_settings({})
+        for decoder in model.nodes_of(ViterbiDecoder).values():
+            grammar = read_grammar(path, decoder.lexicon.words[1:], "the model lacks")
+            decoder.load(decoder_arrays(decoder.lexicon, grammar))
         return model
 
     def save(self, path: str | Path) -> None:
@@ -79,17 +78,24 @@ class Model(Graph):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers get what a file would hold, and import plug-ins for themselves."""
-        modules = [type(s.node).__module__ for s in self.steps.values() if ".py:" in s.use]
-        plugins = tuple(Path(str(sys.modules[module].__file__)) for module in modules)
-        return _assemble, (json.loads(json.dumps(self.recipe)), self.arrays(), plugins, {}, "model")
+        return _assemble, (*self._parts(), {}, "model")
+
+    def _parts(self) -> tuple[dict, Arrays, tuple[Path, ...]]:
+        plugins = (inspect.getfile(type(s.node)) for s in self.steps.values() if ".py:" in s.use)
+        return json.loads(json.dumps(self.recipe)), self.arrays(), tuple(map(Path, plugins))
 
     @property
     def source(self) -> str:
         """The name of the node that reads the clip."""
-        sources = [name for name, step in self.steps.items() if isinstance(step.node, Source)]
+        sources = list(self.nodes_of(Source))
         if [self.steps[name].use for name in sources] != ["media-file"]:
             raise LipflowError("this needs a graph whose only source is one media-file node")
         return sources[0]
+
+    def setting_each(self, use: str, **values: Any) -> dict[str, Any]:
+        """The settings that give these values to every node of one use."""
+        names = [name.replace("/", ".") for name, step in self.steps.items() if step.use == use]
+        return {f"{name}.{key}": value for name in names for key, value in values.items()}
 
     def output_of(self, kind: Kind) -> Port:
         ports = [port for port in self.outputs.values() if self.streams[port].kind == kind]
@@ -101,6 +107,11 @@ class Model(Graph):
 ModelLike = Model | str | Path | None
 
 
+def load_graph(graph: GraphLike, settings: Settings = ()) -> Model:
+    """A shipped name, a YAML file, or the same as a dictionary."""
+    return Model(read_recipe(graph, LIBRARY, read_settings(settings)))
+
+
 def open_graph(
     graph: GraphLike | Model, settings: Settings = (), plugins: Iterable[str | Path] = ()
 ) -> Model:
@@ -108,7 +119,21 @@ def open_graph(
     saved = isinstance(graph, str | Path) and (Path(graph).suffix == ".model" or is_zipfile(graph))
     if saved or isinstance(graph, Model):
         return Model.load(graph, settings, plugins)  # type: ignore[arg-type]
-    return Model(read_recipe(graph, LIBRARY, read_settings(settings)))
+    return load_graph(graph, settings)
+
+
+def _read(path: Path) -> tuple[dict, Arrays]:
+    arrays = read_arrays(path, "lipflow model")
+    try:
+        text = arrays.pop(_HEADER).tobytes()[:MOST_BYTES].decode()
+        parse(text, str(path), numbered=False)  # JSON is YAML, and this applies the limits
+        header = json.loads(text)
+        version, recipe = header["format"], dict(header["graph"])
+    except (KeyError, ValueError, TypeError):
+        raise LipflowError(f"{path}: damaged, or not a lipflow model") from None
+    if version != FORMAT:
+        raise LipflowError(f"{path}: model format {version} needs a newer lipflow")
+    return recipe, arrays
 
 
 def _assemble(

@@ -20,10 +20,9 @@ def read_noise(path: str | Path) -> np.ndarray:
 
 def stretch(noise: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:
     """A random stretch, which wraps around only if the noise is too short."""
-    first = random.integers(max(len(noise) - length, 0) + 1 if len(noise) >= length else len(noise))
-    return (
-        np.resize(np.roll(noise, -first), length) if len(noise) < length else noise[first:][:length]
-    )
+    if len(noise) < length:
+        return np.resize(np.roll(noise, -random.integers(len(noise))), length)
+    return noise[random.integers(len(noise) - length + 1) :][:length]
 
 
 def with_noise(sound: Block, noise: np.ndarray, snr: float) -> Block:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from lipflow.progress import note
 
@@ -26,14 +26,27 @@ def _profile(context: Context, wanted: bool) -> bool:
     return wanted
 
 
-Files = Annotated[
-    list[str], Argument(metavar="FILE...", help="Videos, sound files, photos or folders of frames.")
+def _jobs(context: Context, jobs: int | None) -> int | None:
+    return 1 if context.params.get("profile") else jobs  # only this process's time is counted
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lipflow {version('lipflow')}")
+        raise Exit
+
+
+_FILES = "A video, sound file or photo; a folder of them or of numbered frames; or a manifest."
+Files = Annotated[list[str], Argument(metavar="FILE", help=_FILES)]
+GraphName = Annotated[str, Argument(metavar="GRAPH", help="A shipped name, YAML file or model.")]
+GraphOption = Annotated[
+    str | None, Option("--graph", metavar="GRAPH", help="A shipped name or a YAML file.")
 ]
-GraphName = Annotated[
-    str, Argument(metavar="GRAPH", help="A shipped name, a YAML file or a model.")
+ModelFile = Annotated[
+    str | None, Option("--model", metavar="MODEL", help="By default, the shipped GRID model.")
 ]
-GraphOption = Annotated[str, Option("--graph", help="A shipped name or a YAML file.")]
-ModelFile = Annotated[Path | None, Option("--model", help="By default, the shipped GRID model.")]
 Output = Annotated[Path, Option("-o", "--output", help="The model file to write.")]
 Grammar = Annotated[Path | None, Option(help="A JSGF file of the sentences allowed.")]
 Sets = Annotated[
@@ -42,19 +55,16 @@ Sets = Annotated[
 Plugins = Annotated[
     list[Path] | None, Option("--plugin", help="A Python file that the model may run.")
 ]
-Jobs = Annotated[int | None, Option(min=1, max=1024, help="Processes to use.")]
+Jobs = Annotated[int | None, Option(min=1, max=1024, callback=_jobs, help="Processes to use.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
 Fps = Annotated[float, Option(min=1, max=1000, help="For a folder of numbered frames.")]
 CameraName = Annotated[str | None, Option(metavar="N|URL|FILE", help="Or 'none'.")]
 MicrophoneName = Annotated[str | None, Option(metavar="NAME|FILE", help="Or 'none'.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
-Profile = Annotated[
-    bool,
-    Option(
-        "--profile", callback=_profile, help="Show each node's share of the time, in one process."
-    ),
-]
+_PROFILE = "Show each node's share of the time, in one process."
+Profile = Annotated[bool, Option("--profile", callback=_profile, is_eager=True, help=_PROFILE)]
+Version = Annotated[bool, Option("--version", callback=_version, help="Show the version and exit.")]
 
 
 def one_snr_each(arguments: list[str]) -> list[str]:

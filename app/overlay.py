@@ -48,11 +48,8 @@ def draw(
     line = max(1, round(width * zoom / 250))
 
     def fine(points: Any) -> np.ndarray:
-        return (
-            ((np.array(points) - 0.5 - (corner.real, corner.imag)) * zoom * 16)
-            .round()
-            .astype(np.int32)
-        )
+        shown = (np.array(points) - 0.5 - (corner.real, corner.imag)) * zoom
+        return (16 * shown).round().astype(np.int32)  # OpenCV draws to a sixteenth of a pixel
 
     box = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
     for outline, colour in ((frame["face"] and box, _FACE), (frame["lips"], _LIPS)):

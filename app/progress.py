@@ -1,7 +1,7 @@
 """Progress bars and notes, on standard error so that they never mix with results."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
 
@@ -29,11 +29,15 @@ def progress_bar(title: str, total: int, shown: bool) -> Iterator[Advance]:
     from rich.progress import Progress, TimeElapsedColumn
 
     columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), redirect_stdout=sys.stdout.isatty()
-    ) as bar:
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(escape(f"{title:<28}"), total=total)
         yield lambda done=None, total=None: bar.update(
             task, advance=int(done is None), completed=done, total=total
         )
         bar.update(task, completed=1, total=1)
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few, for a message."""
+    return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")

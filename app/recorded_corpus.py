@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from lipflow.augmentation import Augmenter, make_noises
+from lipflow.augmentation import Augmenter
 from lipflow.cache import FeatureCache
 from lipflow.clips import Clip
+from lipflow.distortion import make_noises
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.shards import Shards
 from lipflow.flow.stream import Block
@@ -84,13 +85,11 @@ class _View:
 
     def trimmed(self, recording: Recording) -> Recording:
         """Without the streams that these wires do not depend on."""
-        steps = [
-            self.model.steps[n] for n in self.model.upstream(self.wires.values(), recording.streams)
-        ]
-        needed = {*self.wires.values(), *(wire for step in steps for wire in step.wires.values())}
-        return replace(
-            recording, streams={p: b for p, b in recording.streams.items() if p in needed}
-        )
+        needed = {*self.wires.values()}
+        for name in self.model.upstream(needed, recording.streams):
+            needed |= {*self.model.steps[name].wires.values()}
+        streams = {port: block for port, block in recording.streams.items() if port in needed}
+        return replace(recording, streams=streams)
 
 
 @dataclass(frozen=True)
@@ -185,9 +184,7 @@ class RecordedCorpus(Corpus):
 
 
 def _aligned(recordings: list[Recording], alignments: dict[int, Block]) -> list[Recording]:
-    return [
-        replace(recording, alignment=alignments.get(n)) for n, recording in enumerate(recordings)
-    ]
+    return [replace(r, alignment=alignments.get(n)) for n, r in enumerate(recordings)]
 
 
 def _plain(recordings: list[Recording], view: _View, function: Callable, *arguments: Any) -> Any:

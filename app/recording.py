@@ -12,7 +12,7 @@ from lipflow.flow.scheduler import Run
 from lipflow.flow.stream import Block, Stream
 from lipflow.flow.wiring import Port
 from lipflow.model import Model
-from lipflow.nodes.kinds import COLOUR, SOUND, VIDEO
+from lipflow.nodes.kinds import COLOUR, IMAGE, SOUND, VIDEO
 
 
 def recorded_ports(model: Model) -> list[Port]:
@@ -22,7 +22,7 @@ def recorded_ports(model: Model) -> list[Port]:
     """
     late: set[str] = set()
     for name, step in model.steps.items():
-        if hasattr(step.node, "fit") or any(wire.node in late for wire in step.wires.values()):
+        if step.learns or any(wire.node in late for wire in step.wires.values()):
             late.add(name)
     readers = [
         Port(name, "")
@@ -56,6 +56,10 @@ class Recording:
     def sights(self) -> dict[Port, Block]:
         return {p: block for p, block in self.streams.items() if self.types[p].kind != SOUND}
 
+    @property
+    def images(self) -> dict[Port, Block]:
+        return {p: block for p, block in self.streams.items() if self.types[p].kind == IMAGE}
+
     def only(self, streams: Streams) -> "Recording":
         dropped = {"audio": self.sights, "lips": self.sounds, "both": {}}[streams]
         return self.with_streams({port: self.types[port].absent() for port in dropped})
@@ -83,7 +87,6 @@ def record(
             recordings.append(failure(clip, error))
         else:
             streams = {port: streams[port] for port in ports}
-            recordings.append(
-                Recording(number, clip.name, clip.words, clip.speaker, streams, types)
-            )
+            recording = Recording(number, clip.name, clip.words, clip.speaker, streams, types)
+            recordings.append(recording)
     return recordings

@@ -7,13 +7,13 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
+from lipflow.feeding import STREAMS
 from lipflow.files import replacing
 from lipflow.tables import noise_name, rate_with_interval
 
 if TYPE_CHECKING:
     from lipflow.evaluation import Score
 
-_NAMES = {"audio": "sound", "lips": "lips", "both": "both"}
 _DASHES = ("", "7 4", "2 4", "10 3 2 3")
 _WIDTH, _HEIGHT, _LEFT, _TOP = 720, 330, 50, 14
 _SHOWN = 10
@@ -52,16 +52,14 @@ def _chart(scores: Sequence["Score"], models: list[str]) -> str:
         f'<text x="{x(s)}" y="{_HEIGHT + 22}" text-anchor="middle">{noise_name(s)}</text>'
         for s in levels
     ]
-    series = [(model, streams) for model in models for streams in _NAMES]
+    series = [(model, streams) for model in models for streams in STREAMS]
     legend = []
     for number, (model, streams) in enumerate(series):
         own = sorted(
             (s for s in scores if (s.model, s.streams) == (model, streams)), key=lambda s: x(s.snr)
         )
-        nudge, dash = (
-            5 * (number - (len(series) - 1) / 2),
-            _DASHES[models.index(model) % len(_DASHES)],
-        )
+        nudge = 5 * (number - (len(series) - 1) / 2)
+        dash = _DASHES[models.index(model) % len(_DASHES)]
         line = " ".join(f"{x(s.snr) + nudge},{y(s.wer)}" for s in own)
         marks = "".join(
             f'<path d="M{x(s.snr) + nudge} {y(s.interval[0])}V{y(s.interval[1])}"/>'
@@ -75,7 +73,7 @@ def _chart(scores: Sequence["Score"], models: list[str]) -> str:
         swatch = f'<polyline points="0,4 28,4" stroke-dasharray="{dash}"/>'
         swatch = f'<svg width="28" height="8" class="{streams}">{swatch}</svg>'
         legend.append(
-            f"<span>{swatch} {_NAMES[streams]}{f', {escape(model)}' * (len(models) > 1)}</span>"
+            f"<span>{swatch} {STREAMS[streams]}{f', {escape(model)}' * (len(models) > 1)}</span>"
         )
     return (
         f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT + 30}" role="img" '
@@ -87,21 +85,19 @@ def _chart(scores: Sequence["Score"], models: list[str]) -> str:
 def _table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     lines = ["".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows]
     titles = "".join(f"<th>{title}</th>" for title in header)
-    return (
-        f"<table><tr>{titles}</tr><tr>{'</tr><tr>'.join(lines)}</tr></table>"
-        if lines
-        else "<p>None.</p>"
-    )
+    if not lines:
+        return "<p>None.</p>"
+    return f"<table><tr>{titles}</tr><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
 
 def _section(model: str, scores: list["Score"]) -> str:
     found: dict[tuple, Score] = {(score.snr, score.streams): score for score in scores}
     levels = dict.fromkeys(score.snr for score in scores)
     rates = [
-        [noise_name(snr), *(rate_with_interval(found[snr, s]) for s in _NAMES)] for snr in levels
+        [noise_name(snr), *(rate_with_interval(found[snr, s]) for s in STREAMS)] for snr in levels
     ]
     confusions = []
-    for streams, name in _NAMES.items():
+    for streams, name in STREAMS.items():
         counted = [
             s for s in scores if s.streams == streams and (streams != "lips" or s.snr is None)
         ]
@@ -130,7 +126,7 @@ def _section(model: str, scores: list["Score"]) -> str:
     by_talker = _table(("talker", "errors", "words"), ((t, *n) for t, n in talkers.items()))
     parts = [
         f"<h2>{escape(model)}</h2>",
-        _table(("noise", *_NAMES.values()), rates),
+        _table(("noise", *STREAMS.values()), rates),
         "<h3>Commonest confusions, over all noise levels</h3>",
         f'<div class="row">{"".join(confusions)}</div>',
         "<h3>Worst clips, with both streams</h3>",

@@ -1,18 +1,20 @@
 """Runs any graph, and gives its outputs sample by sample."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
+from lipflow.capturing import rounds
 from lipflow.clips import ClipLike, as_clip
-from lipflow.exports import save_streams
 from lipflow.feeding import run_clip
-from lipflow.files import check_outputs
+from lipflow.files import check_outputs, replacing, spare_other_kinds
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.scheduler import Run, collect
-from lipflow.listening import rounds
+from lipflow.flow.stream import Block
 from lipflow.loading import GraphLike, Settings
 from lipflow.model import Model, ModelLike, open_graph
 
@@ -34,19 +36,19 @@ def run(
     `model` that have the same names.
     """
     loaded = open_graph(graph, settings, plugins)
-    if any(hasattr(s.node, "fit") and s.node.learnt is None for s in loaded.steps.values()):
+    if loaded.untrained():
         _borrow(loaded, model, plugins)
     ports = loaded.outputs.values()
     running = Run(loaded, ports) if clip is None else run_clip(loaded, as_clip(clip), ports)
     arriving = rounds(running)
     if npz:
+        check_outputs([npz], [graph, model, clip])
+        spare_other_kinds(npz, ".npz")
         for name, port in loaded.outputs.items():
             if (kind := loaded.streams[port].kind).dtype is object:
                 raise LipflowError(f"output '{name}' is {kind.name}, which an .npz cannot hold")
-        named = [name for name in (graph, model) if isinstance(name, str | Path)]
-        check_outputs([npz], [*named, *(as_clip(clip).files if clip else ())])
         streams = collect(arriving)
-        save_streams(npz, {name: streams[port] for name, port in loaded.outputs.items()})
+        _save(npz, {name: streams[port] for name, port in loaded.outputs.items()})
     return (
         {"output": name, "time": round(time, 6), "value": _plain(value) if valid else None}
         for fresh in arriving
@@ -58,25 +60,37 @@ def run(
 
 def _borrow(graph: Model, model: ModelLike, plugins: Iterable[str | Path]) -> None:
     """A node may borrow only from its twin: the same node, fed in the same way, source aside."""
-    if model is None and all(
-        step.node.pretrained() for step in graph.steps.values() if hasattr(step.node, "fit")
-    ):
+    if model is None and all(graph.steps[name].node.pretrained() for name in graph.untrained()):
         return
     lender = Model.load(model, plugins=plugins)
-    for name, step in graph.steps.items():
-        if hasattr(step.node, "fit"):
-            if name not in lender.steps or _lineage(graph, name) != _lineage(lender, name):
-                which = f"the model {model}" if model else "the shipped model"
-                raise LipflowError(
-                    f"node '{name}' has learnt nothing, and {which} has none like it; "
-                    "`lipflow train` this graph, and run the model"
-                )
-            step.node.load(lender.steps[name].node.learnt or {})
+    for name in graph.untrained():
+        if name not in lender.steps or _lineage(graph, name) != _lineage(lender, name):
+            which = f"the model {model}" if model else "the shipped model"
+            raise LipflowError(
+                f"node '{name}' has learnt nothing, and {which} has none like it; "
+                "`lipflow train` this graph, and run the model"
+            )
+        graph.steps[name].node.load(lender.steps[name].node.learnt or {})
 
 
 def _lineage(graph: Model, name: str) -> list:
+    """A node's use, and the settings upstream of it. A stride changes only how much is skipped."""
     steps = [graph.steps[other] for other in graph.upstream(graph.steps[name].wires.values())]
-    return [graph.steps[name].use, *sorted(repr(step.node) for step in steps if step.wires)]
+    settings = (
+        [step.use, *(getattr(step.node, f.name) for f in fields(step.node) if f.name != "stride")]
+        for step in steps
+        if step.wires
+    )
+    return [graph.steps[name].use, *sorted(map(repr, settings))]
+
+
+def _save(path: str | Path, streams: dict[str, Block]) -> None:
+    """As `np.savez`, which would take an output called `file` for its own argument."""
+    with replacing(path) as draft, ZipFile(draft, "w") as archive:
+        for name, block in streams.items():
+            for part, array in ("", block.values), ("_times", block.times), ("_valid", block.valid):
+                with archive.open(f"{name}{part}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
 
 def _plain(value: Any) -> Any:

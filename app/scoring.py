@@ -20,13 +20,11 @@ def word_errors(said: Sequence[str], heard: Sequence[str]) -> list[Pair]:
     row, column = len(said), len(heard)
     while row or column:
         cost = costs[row, column]
-        if (
-            row
-            and column
-            and cost == costs[row - 1, column - 1] + (said[row - 1] != heard[column - 1])
-        ):
+        differ = bool(row and column) and said[row - 1] != heard[column - 1]
+        if row and column and cost == costs[row - 1, column - 1] + differ:
             row, column = row - 1, column - 1
-            errors += [(said[row], heard[column])] * (said[row] != heard[column])
+            if differ:
+                errors.append((said[row], heard[column]))
         elif row and cost == costs[row - 1, column] + 1:
             row -= 1
             errors.append((said[row], None))
@@ -47,9 +45,8 @@ def interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]
     rate = wrong.sum() / total
     variance = ((wrong - rate * said) ** 2).sum() / total**2
     if rate >= 1:
-        return max(
-            0.0, min(rate - 1.96 * variance**0.5, 1 - 3 / total)
-        ), rate + 1.96 * variance**0.5
+        half = 1.96 * variance**0.5
+        return max(0.0, min(rate - half, 1 - 3 / total)), rate + half
     size = min(total, rate * (1 - rate) / variance) if variance > 0 else total
     pull = 1.96**2 / size
     half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)

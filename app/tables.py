@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from lipflow.feeding import STREAMS
 from lipflow.flow.errors import LipflowError, suggest
 from lipflow.inspection import list_nodes
 from lipflow.loading import LIBRARY
@@ -32,9 +33,9 @@ def score_table(scores: Sequence["Score"], named: bool = True) -> str:
     tables = []
     for model in dict.fromkeys(score.model for score in scores):
         own = {(s.snr, s.streams): s for s in scores if s.model == model}
-        rows = [["noise", "sound", "lips", "both"]]
+        rows = [["noise", *STREAMS.values()]]
         for snr in dict.fromkeys(snr for snr, _ in own):
-            cells = [own[snr, streams] for streams in ("audio", "lips", "both")]
+            cells = [own[snr, streams] for streams in STREAMS]
             shown = map(rate_with_interval, cells)
             rows.append([noise_name(snr), *shown])
         title = f"Word error rate (95% interval) on {cells[0].words} words"

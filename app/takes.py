@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from lipflow.encoding import sound_frame, video_file
-from lipflow.flow.stream import Block, concatenate
+from lipflow.flow.stream import Block, Stream, concatenate
+from lipflow.flow.wiring import Port
 
 _TICK = 0.1  # seconds
 _LEAD, _TRAIL, _WAIT, _LONGEST = 0.5, 0.7, 8.0, 7.0  # seconds
@@ -41,10 +42,13 @@ class Take:
 
 
 class TakeCutter:
-    """Reads rounds of `pictures`, `sound` and `crops` blocks."""
+    """Reads a run's rounds. `ports` names those of the `pictures`, `sound` and `crops`."""
 
-    def __init__(self, rounds: Iterator[dict[str, Block]], empty: dict[str, Block]) -> None:
-        self.rounds, self.held = rounds, empty
+    def __init__(
+        self, rounds: Iterator[dict[Port, Block]], ports: dict[str, Port], types: dict[Port, Stream]
+    ) -> None:
+        self.rounds, self.names = rounds, {port: name for name, port in ports.items()}
+        self.held = {name: types[port].absent(until=-np.inf) for name, port in ports.items()}
         self.time = 0.0
         self.levels: deque[float] = deque(maxlen=200)
         self.motions: deque[float] = deque(maxlen=200)
@@ -63,10 +67,7 @@ class TakeCutter:
             if began and self.time - last >= _TRAIL and ticks < 2:  # only a click
                 began, ticks = None, 0
             if began is None:
-                self.held = {
-                    name: block.split(self.time - _LEAD - _TICK)[1]
-                    for name, block in self.held.items()
-                }
+                self._before(self.time - _LEAD - _TICK)
                 if self.time - asked >= _WAIT:
                     return self._cut(False)
             elif self.time - last >= _TRAIL or self.time - began >= _LONGEST:
@@ -74,16 +75,20 @@ class TakeCutter:
         return self._cut(True, self.time - last >= _LEAD / 2) if ticks >= 2 else None
 
     def _cut(self, moved: bool, rested: bool = True) -> Take:
-        parts = {name: block.split(self.time) for name, block in self.held.items()}
-        self.held = {name: rest for name, (_, rest) in parts.items()}
-        return Take(
-            **{name: taken for name, (taken, _) in parts.items()}, moved=moved, rested=rested
-        )
+        return Take(**self._before(self.time), moved=moved, rested=rested)
+
+    def _before(self, time: float) -> dict[str, Block]:
+        """What is held from before `time`, which is then let go."""
+        taken = {}
+        for name, block in self.held.items():
+            taken[name], self.held[name] = block.split(time)
+        return taken
 
     def _tick(self) -> bool:
         self.time += _TICK
         while min(block.until for block in self.held.values()) < self.time:
-            for name, block in next(self.rounds).items():
+            for port, block in next(self.rounds).items():
+                name = self.names[port]
                 self.held[name] = concatenate([self.held[name], block])
         return any(
             block.until < np.inf or (len(block) and block.times[-1] >= self.time)

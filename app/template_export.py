@@ -12,8 +12,7 @@ from lipflow.nodes.mouth.template_file import write_templates
 def templates(folder: str | Path, model: ModelLike = None) -> Path:
     """The set of `model`, or the shipped one, as YAML with a picture for each archetype."""
     graph = open_graph(model or "track")
-    for name, step in graph.steps.items():
-        if isinstance(step.node, ArchetypeClassifier):
-            graph.load_pretrained([name])
-            return write_templates(step.node.set, new_folder(folder))
+    for name, classifier in graph.nodes_of(ArchetypeClassifier).items():
+        graph.load_pretrained([name])
+        return write_templates(classifier.set, new_folder(folder))
     raise LipflowError(f"{model}: it has no templates")

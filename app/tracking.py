@@ -1,21 +1,26 @@
 """Face, eyes and lips, frame by frame."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
+from weakref import finalize
 
 from lipflow.clips import Clip, ClipLike, as_clips
 from lipflow.encoding import video_file
-from lipflow.exports import saving_csv
 from lipflow.feeding import failure, run_clip
-from lipflow.files import check_outputs, outputs_in
+from lipflow.files import check_outputs, outputs_in, spare_other_kinds
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.scheduler import joined
 from lipflow.flow.stream import Block
+from lipflow.frame_csv import saving_csv
 from lipflow.loading import GraphLike, Settings
 from lipflow.model import Model, open_graph
-from lipflow.nodes.io.decoding import DamagedFile
+from lipflow.nodes.io.decoding import DamagedFile, opened
+from lipflow.nodes.mouth.mouth_cropper import LARGEST
 from lipflow.overlay import check_overlay, write_overlay
 from lipflow.workers import over_clips
 
@@ -24,7 +29,23 @@ Frame = dict[str, Any]
 _COLUMNS = {"face": "face", "eyes": "eyes", "centre": "mouth", "lips": "lips", "cavity": "cavity"}
 
 
-def track(
+def track(clips: ClipLike | Iterable[ClipLike], **options: Any) -> Iterator[Frame]:
+    """A dictionary for each frame, as `track --json` prints it, or one with a file's `error`.
+
+    The options are those of `track_all`. Any files asked for are written before this returns.
+    """
+    frames = track_all(clips, **options)
+    if not any(options.get(output) for output in ("csv", "crops", "overlay")):
+        return frames
+    spool = TemporaryFile("w+")  # noqa: SIM115, as it lives as long as the result
+    spool.writelines(f"{json.dumps(frame)}\n" for frame in frames)  # a corpus's would fill memory
+    spool.seek(0)
+    replay = (json.loads(line) for line in spool)
+    finalize(replay, spool.close)
+    return replay
+
+
+def track_all(
     clips: ClipLike | Iterable[ClipLike],
     *,
     csv: str | Path | None = None,
@@ -36,10 +57,7 @@ def track(
     cluster: str | None = None,
     progress: bool = False,
 ) -> Iterator[Frame]:
-    """A dictionary for each frame, as `track --json` prints it, or one with a file's `error`.
-
-    The files asked for are written as the frames are taken, and are whole once all have been.
-    """
+    """The files asked for are written as the frames are taken, and are whole once all have been."""
     model, listed = open_graph(graph, settings), as_clips(clips)
     if not model.outputs.keys() & _COLUMNS or (crops and "image" not in model.outputs):
         raise LipflowError(
@@ -47,21 +65,33 @@ def track(
         )
     if overlay:
         check_overlay(Path(overlay), listed)
-    names = [clip.name for clip in listed]
-    crop_files = outputs_in(crops, names, ".mp4") if crops else [None] * len(listed)
-    check_outputs([csv, overlay, *crop_files], [file for clip in listed for file in clip.files])
-    work = list(zip(listed, crop_files))
-    frames = over_clips(_track, work, (model, overlay), jobs, cluster, progress and "tracking")
-    if csv:
-        frames = saving_csv(frames, csv)
-    return frames
+    crop_files = outputs_in(crops, listed, ".mp4") if crops else []
+    check_outputs([csv, overlay, *crop_files], [graph, *listed])
+    spare_other_kinds(csv, ".csv")
+    for file in crop_files:
+        _spare_recording(file)
+    work, title = list(zip_longest(listed, crop_files)), "tracking" if progress else ""
+    frames = over_clips(_track, work, (model, overlay), jobs, cluster, title)
+    return saving_csv(frames, csv) if csv else frames
+
+
+def _spare_recording(file: Path) -> None:
+    """The user chose only the folder, where a recording may have the name that a crop would get."""
+    try:
+        with opened(file) as container:
+            sizes = {(track.width, track.height) for track in container.streams.video}
+            crop = not container.streams.audio and all(w == h <= LARGEST for w, h in sizes)
+    except LipflowError:
+        return
+    if not crop:
+        raise LipflowError(f"{file}: exists, and is no mouth clip; choose another folder")
 
 
 def _track(
     job: tuple[Clip, Path | None], model: Model, overlay: str | Path | None
 ) -> Iterator[Frame]:
     clip, crop_file = job
-    wanted = {*_COLUMNS, *["image"] * bool(crop_file)}
+    wanted = {*_COLUMNS, "image"} if crop_file else _COLUMNS
     ports = {name: port for name, port in model.outputs.items() if name in wanted}
     drawn: list[Frame] = []
     error, seen = None, False
@@ -94,11 +124,8 @@ def _frames(file: str, blocks: dict[str, Block]) -> list[Frame]:
     columns: dict[str, list] = {name: [None] * len(times) for name in _COLUMNS.values()}
     for name in blocks.keys() & _COLUMNS:
         # Nodes count from the first pixel's centre; users' tools count from its corner.
-        values = (
-            (blocks[name].values.astype(float) + 0.5 * (name not in ("face", "cavity")))
-            .round(2)
-            .tolist()
-        )
+        shift = 0 if name in ("face", "cavity") else 0.5
+        values = (blocks[name].values.astype(float) + shift).round(2).tolist()
         valid = blocks[name].valid
         columns[_COLUMNS[name]] = [value if known else None for value, known in zip(values, valid)]
     sizes = [size or (None, None) for size in columns.pop("cavity")]

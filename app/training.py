@@ -9,15 +9,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipflow.aligning import align_with, bootstrap, check_aligned, without_room_noise
-from lipflow.files import check_outputs
+from lipflow.clips import as_list
+from lipflow.files import check_outputs, spare_other_kinds
 from lipflow.fitting import fit_nodes
 from lipflow.flow.errors import LipflowError
-from lipflow.loading import GraphLike, Settings, load_graph
+from lipflow.loading import GraphLike, Settings
 from lipflow.manifests import Manifests, read_manifests
-from lipflow.model import Model, ModelLike
+from lipflow.model import Model, ModelLike, load_graph
 from lipflow.nodes.speech.grammar import Grammar, learn_grammar
 from lipflow.noise import read_noise
-from lipflow.recognition import with_grammar
 from lipflow.recorded_corpus import RecordedCorpus, record_corpus
 from lipflow.recording import Recording
 from lipflow.workers import working
@@ -45,33 +45,26 @@ def train(
 
     With `start_from`, that model ('shipped' for our own) is adapted to the clips' talker instead.
     """
-    manifests = [manifests] if isinstance(manifests, str | Path) else list(manifests)
-    noise = [noise] if isinstance(noise, str | Path) else list(noise)
+    manifests, noise = as_list(manifests), as_list(noise)
     if start_from and graph:
         raise LipflowError("a model that is adapted keeps its own graph; give --from or --graph")
     if start_from:
-        model = deepcopy(
-            Model.load(None if start_from == "shipped" else start_from, settings, plugins)
-        )
+        model = deepcopy(Model.load(start_from, settings, plugins)).with_grammar(grammar)
     else:
-        model = Model(load_graph(graph or "avsr", settings).recipe)
+        model = load_graph(graph or "avsr", settings)
     clips = read_manifests(manifests)
-    named = [name for name in (*manifests, *noise, graph, grammar) if isinstance(name, str | Path)]
-    check_outputs([output], [*named, *(file for clip in clips for file in clip.files)])
+    check_outputs([output], [*manifests, *noise, graph, grammar, *clips])
+    spare_other_kinds(output, ".model")
     if not any(clip.words for clip in clips):
         raise LipflowError("no clip has a text, so there is nothing to learn")
-    if start_from and grammar:
-        model = with_grammar(model, grammar)
     allowed = _grammar(None if start_from else grammar, [clip.words for clip in clips])
     noises = [read_noise(file) for file in noise]
     random.Random(0).shuffle(clips)  # so that every shard is like the whole
     with working(jobs, cluster) as workers, threadpool_limits(1):
         recordings = record_corpus(clips, model, workers, cache, progress)
         if long := recordings.total(_too_long):
-            raise LipflowError(
-                f"{long[0]}: past the limit of {_LONGEST} s for a training clip; "
-                "cut it with start and end"
-            )
+            limit = f"the limit of {_LONGEST} s for a training clip"
+            raise LipflowError(f"{long[0]}: past {limit}; cut it with start and end")
         recordings = recordings.map(without_room_noise)
         corpus = RecordedCorpus(recordings, clips, allowed, bootstrap, noises, augment)
         del recordings  # their files go as soon as aligned ones replace them
@@ -100,6 +93,5 @@ def _grammar(file: str | Path | None, transcripts: list[tuple[str, ...]]) -> Gra
         return learn_grammar(transcripts)
     from lipflow.jsgf import read_grammar
 
-    return read_grammar(
-        file, {word for words in transcripts for word in words}, "no transcript has"
-    )
+    known = {word for words in transcripts for word in words}
+    return read_grammar(file, known, "no transcript has")

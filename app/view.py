@@ -24,6 +24,7 @@ from lipflow.nodes import kinds
 from lipflow.nodes.io.camera import Camera
 from lipflow.progress import note
 
+_PAGE = Path(__file__).parent / "view.html"
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; "
     "connect-src 'self'; frame-ancestors 'none'"
@@ -106,16 +107,12 @@ class View:
             state["picture"] = cv2.cvtColor(state["picture"], cv2.COLOR_RGB2BGR)
         for name in ("picture", "crop"):
             if state.get(name) is not None:
-                state[name] = b64encode(
-                    cv2.imencode(".jpg", state[name], (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
-                ).decode()
+                _, jpeg = cv2.imencode(".jpg", state[name], (cv2.IMWRITE_JPEG_QUALITY, 80))
+                state[name] = b64encode(jpeg.tobytes()).decode()
         if state.get("sound") is not None:
             state["sound"] = 10 * np.log10(np.mean(latest["sound"].values ** 2) + 1e-10)
-        streams = (
-            list(self.graph.steps[self.ports["weights"].node].wires)
-            if "weights" in self.ports
-            else []
-        )
+        weights = self.ports.get("weights")
+        streams = list(self.graph.steps[weights.node].wires) if weights else []
         nodes = [
             {"name": name, "from": [wire.node for wire in step.wires.values()],
              "load": (after.get(name, 0) - before.get(name, 0)) / max(now - began, 1e-3)}
@@ -153,14 +150,10 @@ class _Handler(BaseHTTPRequestHandler):
         if not (local and secrets.compare_digest(token.encode(), view.token.encode())):
             self.send_error(403)
         elif page == "state":
-            self._send(
-                "application/json",
-                json.dumps(view.state(), default=lambda array: array.tolist()).encode(),
-            )
+            state = json.dumps(view.state(), default=lambda array: array.tolist())
+            self._send("application/json", state.encode())
         elif not page:
-            self._send(
-                "text/html; charset=utf-8", (Path(__file__).parent / "view.html").read_bytes()
-            )
+            self._send("text/html; charset=utf-8", _PAGE.read_bytes())
         else:
             self.send_error(404)
 

@@ -1,8 +1,9 @@
 """A checked graph: nodes in running order, and the type of every wire."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from lipflow.flow.errors import GraphError, LipflowError
 from lipflow.flow.located import Located
@@ -10,6 +11,8 @@ from lipflow.flow.node import ANY_NAME, Node
 from lipflow.flow.recipe import Entry
 from lipflow.flow.stream import Stream
 from lipflow.flow.wiring import Port, Scope, wire_place
+
+N = TypeVar("N", bound=Node)
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,14 @@ class Step:
     use: str
     node: Node
     wires: dict[str, Port]
+
+    @property
+    def learns(self) -> bool:
+        return hasattr(self.node, "fit")
+
+    @property
+    def untrained(self) -> bool:
+        return self.learns and self.node.learnt is None
 
 
 class Graph:
@@ -64,6 +75,20 @@ class Graph:
                 needed |= {w.node for w in self.steps[name].wires.values() if w not in given}
         return [name for name in self.steps if name in needed]
 
+    def nodes_of(self, kind: type[N]) -> dict[str, N]:
+        return {name: s.node for name, s in self.steps.items() if isinstance(s.node, kind)}
+
+    def untrained(self) -> list[str]:
+        return [name for name, step in self.steps.items() if step.untrained]
+
+    def with_parameters(self, name: str, **values: Any) -> "Graph":
+        """The same nodes but for one, which is given values that leave its output types alone."""
+        graph, step = object.__new__(Graph), self.steps[name]
+        node = copy(step.node)
+        vars(node).update(values)
+        vars(graph).update(vars(self), steps=self.steps | {name: replace(step, node=node)})
+        return graph
+
     def delay(self) -> float:
         """The most seconds by which look-ahead holds any output back."""
         delays: dict[str, float] = {}
@@ -93,17 +118,14 @@ def output_types(node: Node, inputs: Mapping[str, Stream]) -> dict[str, Stream]:
 
 def _running_order(flat: Mapping[str, tuple[Entry, dict[str, Port]]]) -> list[str]:
     written = {name: index for index, name in enumerate(flat)}
-    if all(
-        written[w.node] < written[name] for name, (_, wires) in flat.items() for w in wires.values()
-    ):
+    edges = [(wire.node, name) for name, (_, wires) in flat.items() for wire in wires.values()]
+    if all(written[source] < written[target] for source, target in edges):
         return list(flat)
     import networkx as nx  # a tenth of a second, which most graphs are spared
 
     links: Any = nx.DiGraph()
     links.add_nodes_from(flat)
-    links.add_edges_from(
-        (w.node, name) for name, (_, wires) in flat.items() for w in wires.values()
-    )
+    links.add_edges_from(edges)
     try:
         return list(nx.lexicographical_topological_sort(links, key=written.get))
     except nx.NetworkXUnfeasible:

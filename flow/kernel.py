@@ -36,7 +36,7 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable) -> None:
         super().__init__(function)
-        callees = [value for value in function.__globals__.values() if is_jitted(value)]
+        callees: list[Any] = [value for value in function.__globals__.values() if is_jitted(value)]
         self.files = {inspect.getfile(function)}.union(*(c._cache.files for c in callees))
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple:
@@ -59,7 +59,7 @@ def _digest(file: str) -> str:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("lipflow").warning("compiling kernels; later runs will not need to")
+    logging.getLogger("lipflow").warning("compiling kernels on their first use; they are kept")
 
 
 @kernel

@@ -47,7 +47,7 @@ class Run:
 
     def _task(self, name: str) -> Task:
         step, streams = self.graph.steps[name], self.graph.streams
-        if step.node.learnt is None and hasattr(step.node, "fit"):
+        if step.untrained:
             raise GraphError(f"node '{name}' has learnt nothing yet; `lipflow train` the graph")
         inputs = {port: streams[wire] for port, wire in step.wires.items()}
         outputs = {port: streams[Port(name, port)] for port in step.node.outputs}

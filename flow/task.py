@@ -70,9 +70,8 @@ class Task:
             raise  # already says what is wrong
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-            raise NodeError(
-                f"node '{self.name}' failed at {self.reached:.2f} s: {cause}"
-            ) from error
+            message = f"node '{self.name}' failed at {self.reached:.2f} s: {cause}"
+            raise NodeError(message) from error
 
     def push(self, arrived: Mapping[str, Block]) -> dict[str, Block]:
         """Take new input, and give a block for each output if time has advanced."""

@@ -38,7 +38,8 @@ class Scope:
         if len(self.outputs) < len(written):
             raise recipe.error("outputs", "two outputs share a name; write {name: node.port}")
         if self.inputs and not outer:
-            raise recipe.error("inputs", "this graph has inputs, so it can only be used as a node")
+            cause = "this graph has inputs, so it can only be used as a node"
+            raise recipe.error("inputs", f"{cause}; name a graph that uses it")
 
     def _names(self, section: str, written: object) -> list[str]:
         if not (isinstance(written, list) and all(isinstance(item, str) for item in written)):
@@ -50,9 +51,10 @@ class Scope:
         flat: dict[str, tuple[Entry, dict[str, Port]]] = {}
         for name, entry in self.entries.items():
             wires = {port: self._input(name, port, ()) for port in self._wires(name)}
-            flat |= (
-                {self.prefix + name: (entry, wires)} if entry.node else self.inner[name].flatten()
-            )
+            if entry.node:
+                flat[self.prefix + name] = entry, wires
+            else:
+                flat |= self.inner[name].flatten()
         return flat
 
     def output(self, name: str, trail: tuple = ()) -> Port:

@@ -131,7 +131,6 @@ def learn_steps(
             own[group] = shared + extra
         stages.append(own)
         # Strangers are fitted worse than these images, so the next stage practises on more error.
-        points = targets - wanted.reshape(targets.shape) * random.uniform(
-            1, 1.8, (len(points), 1, 1)
-        )
+        worse = random.uniform(1, 1.8, (len(points), 1, 1))
+        points = targets - worse * wanted.reshape(targets.shape)
     return np.array(stages).swapaxes(0, 1).copy()

@@ -66,16 +66,16 @@ def _filtered(line: np.ndarray, taps: np.ndarray, total: float, spacing: int) ->
 
 
 @kernel
-def bilinear(image: np.ndarray, x: float, y: float) -> float:
-    """The value between pixels; beyond the image, that at its edge."""
+def bilinear(image: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    """The value between pixels, and its slopes in x and y. Beyond the image, those at its edge."""
     x = min(x, image.shape[1] - 1.001) if x > 0 else 0.0
     y = min(y, image.shape[0] - 1.001) if y > 0 else 0.0
     left, top = np.uint32(x), np.uint32(y)  # unsigned, so that indexing checks no signs
     right, bottom = np.uint32(left + 1), np.uint32(top + 1)
     across, down = x - left, y - top
-    upper = image[top, left] * (1 - across) + image[top, right] * across
-    lower = image[bottom, left] * (1 - across) + image[bottom, right] * across
-    return upper * (1 - down) + lower * down
+    upper, lower = image[top, right] - image[top, left], image[bottom, right] - image[bottom, left]
+    above, below = image[top, left] + across * upper, image[bottom, left] + across * lower
+    return above + down * (below - above), upper + down * (lower - upper), below - above
 
 
 @kernel

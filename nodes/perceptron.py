@@ -56,9 +56,8 @@ class Trainer:
     def resumed(cls, layers: Layers, rate: float) -> Self:
         trainer = cls([len(biases) for _, biases in layers[:-1]], len(layers[-1][1]), 0.0, rate)
         nothing = np.zeros((_BATCH, len(layers[0][0])), np.float32)
-        trainer.network.partial_fit(
-            nothing, np.zeros(_BATCH, int), classes=trainer.classes
-        )  # makes its arrays
+        # It has no arrays to fill until it has been fitted once.
+        trainer.network.partial_fit(nothing, np.zeros(_BATCH, int), classes=trainer.classes)
         trainer.averaged = [(weights.copy(), biases.copy()) for weights, biases in layers]
         trainer._restore(0)
         return trainer
@@ -79,9 +78,7 @@ class Trainer:
         self.seen += len(labels)
         current = self._current()
         for weights, _ in current:
-            weights[abs(weights) < 1e-12] = (
-                0  # decay makes unused ones denormal, which is very slow
-            )
+            weights[abs(weights) < 1e-12] = 0  # decay would make them denormal, which is very slow
         gain = np.float32(min(1, len(labels) / min(memory, self.seen / 3)))
         self.averaged = [
             (weights + gain * (new[0] - weights), biases + gain * (new[1] - biases))

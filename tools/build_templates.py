@@ -27,7 +27,8 @@ import lipflow
 from lipflow.nodes.geometry import as_complex, cut, placement, to_image
 from lipflow.nodes.mouth.archetypes import SIDE, pyramid, relit
 from lipflow.nodes.mouth.mouth_cropper import SPAN
-from lipflow.nodes.mouth.template import to_arrays, twelve_points
+from lipflow.nodes.mouth.template import to_arrays
+from lipflow.nodes.mouth.template_energy import twelve_points
 from lipflow.nodes.mouth.template_file import write_templates
 from lipflow.nodes.mouth.template_learning import learn_templates
 from lipflow.nodes.perceptron import layer_arrays

@@ -32,10 +32,8 @@ def centre_votes(image: np.ndarray, least: float, most: float) -> np.ndarray:
         above, level, below = image[y - 1], image[y], image[y + 1]
         for x in range(1, columns - 1):
             lx, ly = (level[x + 1] - level[x - 1]) / 2, (below[x] - above[x]) / 2
-            lxx, lyy = (
-                level[x + 1] - 2 * level[x] + level[x - 1],
-                below[x] - 2 * level[x] + above[x],
-            )
+            lxx = level[x + 1] - 2 * level[x] + level[x - 1]
+            lyy = below[x] - 2 * level[x] + above[x]
             lxy = (below[x + 1] - below[x - 1] - above[x + 1] + above[x - 1]) / 4
             slope = lx * lx + ly * ly
             bend = ly * ly * lxx - 2 * lx * lxy * ly + lx * lx * lyy

@@ -13,22 +13,24 @@ _EYE_DISTANCE, _WIDTH, _HEIGHT, _MARGIN = 24, 36, 26, 6  # pixels
 _CENTRE = complex(_WIDTH - 1, _HEIGHT - 1) / 2
 _BETWEEN_EYES = complex(_CENTRE.real + _MARGIN, 9 + _MARGIN)
 _TO_CENTRE = (_CENTRE + _MARGIN * (1 + 1j) - _BETWEEN_EYES) / _EYE_DISTANCE
-_OUTLIER = 0.25  # residual, in standard deviations, past which a pixel (an eyelid) counts less
+_OUTLIER = np.float32(0.25)  # standard deviations past which a pixel (an eyelid) counts less
 
-Pose = tuple[complex, complex]  # from the left eye to the right, and the point between them
+EyeLine = tuple[complex, complex]  # from the left eye to the right, and the point between them
 
 
-def _view(picture: np.ndarray, pose: Pose) -> np.ndarray:
-    place = placement(pose[0] / _EYE_DISTANCE, pose[1], _BETWEEN_EYES)
+def _view(picture: np.ndarray, eye_line: EyeLine) -> np.ndarray:
+    place = placement(eye_line[0] / _EYE_DISTANCE, eye_line[1], _BETWEEN_EYES)
     return cut(picture, place, (_WIDTH + 2 * _MARGIN, _HEIGHT + 2 * _MARGIN))
 
 
 class KeyView:
     """One view of the upper face, to which later pictures are aligned."""
 
-    def __init__(self, picture: np.ndarray, pose: Pose) -> None:
-        self.pose = pose
-        inner = blurred(standardised(_view(picture, pose)), 1.0)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    def __init__(self, picture: np.ndarray, eye_line: EyeLine) -> None:
+        self.eye_line = eye_line
+        inner = blurred(standardised(_view(picture, eye_line)), 1.0)[
+            _MARGIN:-_MARGIN, _MARGIN:-_MARGIN
+        ]
         self.template = standardised(np.ascontiguousarray(inner))
         down, across = np.gradient(self.template)
         y, x = np.mgrid[:_HEIGHT, :_WIDTH] - np.array([_CENTRE.imag, _CENTRE.real])[:, None, None]
@@ -38,11 +40,11 @@ class KeyView:
         self.solver = np.linalg.solve(hessian, descent).astype(np.float32)
 
     def follow(self, picture: np.ndarray) -> float:
-        """Move `pose` to where the face now is. Gives the views' correlation there."""
-        turn, shift, correlation = _align(_view(picture, self.pose), self.template, self.solver)
-        eyes, middle = self.pose
+        """Move `eye_line` to where the face now is. Gives the views' correlation there."""
+        turn, shift, correlation = _align(_view(picture, self.eye_line), self.template, self.solver)
+        eyes, middle = self.eye_line
         centre = middle + eyes * (_TO_CENTRE + shift / _EYE_DISTANCE)
-        self.pose = (eyes * turn, centre - eyes * turn * _TO_CENTRE)
+        self.eye_line = (eyes * turn, centre - eyes * turn * _TO_CENTRE)
         return correlation
 
 
@@ -57,13 +59,11 @@ def _align(
         for y in range(_HEIGHT):
             for x in range(_WIDTH):
                 at = turn * (complex(x, y) - _CENTRE) + shift + _CENTRE
-                warped[y, x] = bilinear(image, at.real + _MARGIN, at.imag + _MARGIN)
+                warped[y, x] = bilinear(image, at.real + _MARGIN, at.imag + _MARGIN)[0]
         seen = standardised(warped).ravel()
         scale = roll = across = down = agreement = np.float32(0)
         for pixel in range(len(seen)):
-            error = min(
-                max(seen[pixel] - wanted[pixel], np.float32(-_OUTLIER)), np.float32(_OUTLIER)
-            )
+            error = min(max(seen[pixel] - wanted[pixel], -_OUTLIER), _OUTLIER)
             agreement += seen[pixel] * wanted[pixel]
             scale += solver[0, pixel] * error
             roll += solver[1, pixel] * error

@@ -31,10 +31,8 @@ class Dct(Node):
     height: float = param(0.6, "The same for its height.", 0.1, 1)
 
     def describe(self, image: Stream) -> Stream:
-        top, left = (
-            round(side * (1 - share) / 2)
-            for side, share in zip(image.shape, (self.height, self.width))
-        )
+        top = round(image.shape[0] * (1 - self.height) / 2)
+        left = round(image.shape[1] * (1 - self.width) / 2)
         rows, columns = image.shape[0] - 2 * top, image.shape[1] - 2 * left
         self.region = np.s_[:, top : top + rows, left : left + columns]
         down, across = np.mgrid[:rows, : columns : 2 if self.symmetric else 1].reshape(2, -1)

@@ -39,9 +39,8 @@ class RateAligner(Node):
         steps = np.diff(known.times)
         counts = np.where(steps <= LONGEST_STEP, np.diff(ticks), 0)
         before = np.repeat(np.arange(len(steps)), counts)
-        times = (
-            ticks[before] + np.arange(len(before)) - (counts.cumsum() - counts)[before]
-        ) / self.rate
+        within = np.arange(len(before)) - (counts.cumsum() - counts)[before]
+        times = (ticks[before] + within) / self.rate
         share = ((times - known.times[before]) / steps[before]).astype(np.float32)
         values = known.values[before] + share[:, None] * np.diff(known.values, axis=0)[before]
         valid = known.valid[before] & (known.valid[before + 1] | (share < 1e-4))

@@ -56,14 +56,9 @@ def _promised_end(track: Any) -> float:
     """When the track ends, if the file's header says; other durations are only estimates."""
     if track.frames > 1 and track.duration:
         return float(((track.start_time or 0) + track.duration) * track.time_base)
-    tagged = re.fullmatch(
-        r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", "")
-    )  # Matroska
-    return (
-        sum(float(part) * unit for part, unit in zip(tagged.groups(), (3600, 60, 1)))
-        if tagged
-        else 0.0
-    )
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", "")):
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])  # Matroska's
+    return 0.0
 
 
 def frames(container: InputContainer, track: Any, path: str | Path, start: float) -> Iterator[Any]:
@@ -86,10 +81,8 @@ def frames(container: InputContainer, track: Any, path: str | Path, start: float
                 damaged_at = reached if damaged_at is None else damaged_at
                 continue
             for frame in decoded:
-                step, reached = (
-                    max(step, (frame.time or 0) - reached),
-                    max(reached, frame.time or 0),
-                )
+                time = frame.time or 0
+                step, reached = max(step, time - reached), max(reached, time)
                 yield frame
     except av.FFmpegError:
         damaged_at = reached if damaged_at is None else damaged_at

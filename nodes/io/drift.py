@@ -35,9 +35,8 @@ class DriftCorrector:
             first, samples = first + max(change, 0), samples[max(-change, 0) :]
         else:
             change = int(np.sign(error)) * (len(samples) // _SLIP) * bool(abs(error) > _TOLERANCE)
-            samples = samples[
-                np.linspace(0, len(samples) - 1, len(samples) + change).round().astype(int)
-            ]
+            places = np.linspace(0, len(samples) - 1, len(samples) + change)
+            samples = samples[places.round().astype(int)]
         self.moved += change
         self.position = first + len(samples)
         return first, samples

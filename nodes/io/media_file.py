@@ -42,9 +42,7 @@ class MediaFile(Source):
     audio: str = param("", "Another file to take the sound from.")
     start: float = param(0.0, "Seconds to skip.", 0)
     end: float | None = param(None, "Where to stop, in seconds.", 0)
-    fps: float = param(
-        25.0, "The frame rate, where `path` is a folder of numbered frames.", 1, 1000
-    )
+    fps: float = param(25.0, "The frame rate, if `path` is a folder of numbered frames.", 1, 1000)
 
     def describe(self) -> dict[str, Stream]:
         audio = Stream(SOUND, rate=SAMPLE_RATE)

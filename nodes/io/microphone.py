@@ -58,12 +58,9 @@ def _choose(system: Any, wanted: str) -> dict[str, Any]:
     exact = [device for device in found if wanted in (device["name"], str(device["index"]))]
     for device in exact or (d for d in found if wanted.lower() in d["name"].lower()):
         return device
-    near = suggest(wanted, [device["name"] for device in found])
-    raise LipflowError(
-        f"none is called '{wanted}'{near}"
-        if found
-        else "there is none; plug one in, and allow microphone access"
-    )
+    if not found:
+        raise LipflowError("there is none; plug one in, and allow microphone access")
+    raise LipflowError(f"none is called '{wanted}'{suggest(wanted, (d['name'] for d in found))}")
 
 
 class Microphone(Device):
@@ -134,9 +131,8 @@ class Microphone(Device):
             for first, samples in runs:
                 index = np.arange(given, given := first + len(samples))
                 values = np.concatenate([np.zeros(len(index) - len(samples), np.float32), samples])
-                blocks.append(
-                    Block(index / SAMPLE_RATE, values, index >= first, given / SAMPLE_RATE)
-                )
+                times, until = index / SAMPLE_RATE, given / SAMPLE_RATE
+                blocks.append(Block(times, values, index >= first, until))
             if blocks:
                 yield concatenate(blocks)
 

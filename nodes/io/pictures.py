@@ -12,9 +12,9 @@ import numpy as np
 
 from lipflow.flow.errors import LipflowError
 from lipflow.nodes.io.decoding import MOST_PIXELS, find_track, frames, opened, origin
+from lipflow.nodes.io.suffixes import PHOTOS
 from lipflow.nodes.kinds import VIDEO_RATE
 
-PHOTOS = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
 
 

@@ -44,6 +44,11 @@ def _shipped(name: str) -> Arrays:
     return read_arrays(PRETRAINED / f"{name}.npz")
 
 
+def _with_judge(templates: Arrays) -> Arrays:
+    """Any set gets the shipped network that tells a mouth from what is none."""
+    return templates | _shipped("mouth-or-not")
+
+
 class ArchetypeClassifier(Node):
     """Finds the archetype and shift that differ least from the image.
 
@@ -61,12 +66,14 @@ class ArchetypeClassifier(Node):
 
     def describe(self, image: Stream) -> None:
         if image.shape != (SIDE, SIDE):
-            raise ValueError(f"templates are made for images of {SIDE}×{SIDE}")
+            raise ValueError(
+                f"templates need images of {SIDE}×{SIDE}; for others, use `track --crops` alone"
+            )
 
     def pretrained(self) -> Arrays:
         if self.templates in ("", "shipped"):
-            return _shipped("templates") | _shipped("mouth-or-not")
-        return to_arrays(read_templates(Path(self.templates))) | _shipped("mouth-or-not")
+            return _with_judge(_shipped("templates"))
+        return _with_judge(to_arrays(read_templates(Path(self.templates))))
 
     def fit(self, corpus: Corpus) -> Arrays:
         if self.templates:
@@ -74,13 +81,10 @@ class ArchetypeClassifier(Node):
         frames = -(-_MOST_FRAMES // len(corpus.transcripts))
         labelled = corpus.map(_labelled, frames).total()
         if not labelled:
-            raise LipflowError(
-                "no clip shows a mouth; for clips of only a mouth, --set mouth.use=cropped-mouth"
-            )
+            hint = "for clips of only a mouth, --set mouth.use=cropped-mouth"
+            raise LipflowError(f"no clip shows a mouth; {hint}")
         images, contours = map(np.array, zip(*labelled[:: 1 + len(labelled) // (2 * _MOST_FRAMES)]))
-        return to_arrays(learn_templates(images, contours, self.count, self.reach)) | _shipped(
-            "mouth-or-not"
-        )
+        return _with_judge(to_arrays(learn_templates(images, contours, self.count, self.reach)))
 
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.set, self.judge = learnt, from_arrays(learnt), read_layers(learnt)
@@ -88,13 +92,11 @@ class ArchetypeClassifier(Node):
 
     def process(self, image: Block) -> Block:
         lit = relit_all(image.values)
-        valid = image.valid & (
-            logits(self.judge, pyramid(lit)[-1].reshape(len(image), -1))[:, 0] > 0
-        )
+        mouth = logits(self.judge, pyramid(lit)[-1].reshape(len(image), -1))[:, 0] > 0
         kept = np.array([self.finalists, 2 * self.finalists, len(self.set)])
         rows = classify(self.archetypes, pyramid(focused(lit)), self.reach, kept).tolist()
         matches = [Match(int(k), (x, y), error, self.set[int(k)]) for k, x, y, error in rows]
-        return image.with_values(objects(matches), valid)
+        return image.with_values(objects(matches), image.valid & mouth)
 
 
 def _labelled(utterances: list[Utterance], frames: int) -> list[tuple[np.ndarray, np.ndarray]]:

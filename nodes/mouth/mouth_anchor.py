@@ -13,7 +13,7 @@ import numpy as np
 from lipflow.flow.node import Node
 from lipflow.flow.parameters import param
 from lipflow.flow.stream import Block
-from lipflow.nodes.face.registration import KeyView, Pose
+from lipflow.nodes.face.registration import EyeLine, KeyView
 from lipflow.nodes.geometry import as_complex, placement
 from lipflow.nodes.kinds import EYES, PLACEMENT, POINT, VIDEO
 
@@ -45,26 +45,26 @@ class MouthAnchor(Node):
             anchors[index] = self.across, self.centre
         return video.with_values(placement(anchors[:, 0], anchors[:, 1]), valid)
 
-    def _step(self, picture: np.ndarray, time: float, pose: Pose, centre: complex) -> None:
+    def _step(self, picture: np.ndarray, time: float, eye_line: EyeLine, centre: complex) -> None:
         elapsed, self.time = time - self.time, time
-        if elapsed > _FORGET or not self._ride(picture, pose, centre):
-            self.key, self.count = KeyView(picture, pose), 0
-            self.across, self.centre = pose[0], centre
+        if elapsed > _FORGET or not self._ride(picture, eye_line, centre):
+            self.key, self.count = KeyView(picture, eye_line), 0
+            self.across, self.centre = eye_line[0], centre
         self.count += 1
         gain = max(1 / self.count, elapsed / self.settling if elapsed < self.settling else 1)
-        self.across += gain * (pose[0] - self.across)
+        self.across += gain * (eye_line[0] - self.across)
         self.centre += gain * (centre - self.centre)
 
-    def _ride(self, picture: np.ndarray, pose: Pose, centre: complex) -> bool:
+    def _ride(self, picture: np.ndarray, eye_line: EyeLine, centre: complex) -> bool:
         """Move the anchor as the head has moved. False if that cannot be told."""
         assert self.key
-        across, middle = self.key.pose
-        if abs(pose[1] - middle) > 0.15 * abs(across):  # too far to converge from the last pose
-            self.key.pose = (across, pose[1])
+        across, middle = self.key.eye_line
+        if abs(eye_line[1] - middle) > 0.15 * abs(across):  # too far to converge from the last one
+            self.key.eye_line = (across, eye_line[1])
         correlation = self.key.follow(picture)
-        turn = self.key.pose[0] / across
+        turn = self.key.eye_line[0] / across
         self.across *= turn
-        self.centre = self.key.pose[1] + turn * (self.centre - middle)
+        self.centre = self.key.eye_line[1] + turn * (self.centre - middle)
         if correlation < _RENEW:
-            self.key = KeyView(picture, pose)
+            self.key = KeyView(picture, eye_line)
         return correlation > _LOST and abs(centre - self.centre) < _ASTRAY * abs(self.across)

@@ -12,6 +12,7 @@ from lipflow.nodes.geometry import as_complex, cut_all, placement
 from lipflow.nodes.kinds import IMAGE, PLACEMENT, VIDEO
 
 SPAN = 1.3  # eye distances across a mouth image
+LARGEST = 512  # pixels
 _FLAT = 6  # grey levels
 
 
@@ -26,7 +27,7 @@ class MouthCropper(Node):
     inputs = {"video": VIDEO, "anchor": PLACEMENT}
     outputs = {"image": IMAGE, "placement": PLACEMENT}
 
-    size: int = param(64, "Pixels each way.", 16, 512)
+    size: int = param(64, "Pixels each way.", 16, LARGEST)
     span: float = param(SPAN, "Eye distances each way.", 0.3, 5)
 
     def describe(self, video: Stream, anchor: Stream) -> dict[str, Stream]:

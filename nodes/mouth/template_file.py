@@ -51,10 +51,8 @@ def write_templates(templates: list[Template], folder: Path) -> Path:
 def _template(lines: Located, folder: Path) -> Template:
     for key in lines.keys() - _KEYS:
         raise lines.error(key, f"a template has no '{key}'{suggest(key, _KEYS)}")
-    points, springs = (
-        _table(lines, "points", "x, y"),
-        _table(lines, "springs", "point, point, strength"),
-    )
+    points = _table(lines, "points", "x, y")
+    springs = _table(lines, "springs", "point, point, strength")
     if not 4 <= len(points) <= 64 or points.min() < 0 or points.max() > SIDE - 1:
         raise lines.error("points", f"give 4 to 64 points, each from 0 to {SIDE - 1} both ways")
     corner = lines.get("right_corner", int(points[:, 0].argmax()))
@@ -101,12 +99,10 @@ def _archetype(lines: Located, folder: Path, points: np.ndarray) -> np.ndarray:
 
 def _profiles(lines: Located, folder: Path, points: int) -> np.ndarray:
     none = no_profiles(points)
+    if "profiles" not in lines:
+        return none
     try:
-        steps = (
-            read_arrays(folder / str(lines["profiles"])).get("steps")
-            if "profiles" in lines
-            else none
-        )
+        steps = read_arrays(folder / str(lines["profiles"])).get("steps")
     except LipflowError as error:
         raise lines.error("profiles", str(error)) from None
     if steps is None or steps.shape[1:] != none.shape[1:] or len(steps) > STAGES:

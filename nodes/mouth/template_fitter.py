@@ -14,7 +14,8 @@ from lipflow.nodes.descent import descend, edge_channels
 from lipflow.nodes.imaging import blurred
 from lipflow.nodes.kinds import CONTOUR, IMAGE, MATCH
 from lipflow.nodes.mouth.archetypes import relit
-from lipflow.nodes.mouth.template import POINTS, Template, settle, twelve_points
+from lipflow.nodes.mouth.template import POINTS, Template
+from lipflow.nodes.mouth.template_energy import settle, twelve_points
 
 _NARROWEST = 6  # pixels between the corners of anything that may be a mouth
 _PULL = 10.0  # of the edges that learnt profiles have located
@@ -56,9 +57,8 @@ class TemplateFitter(Node):
             pull = _PULL
         if self.follow and self.previous:
             last, points = self.previous
-            starts += [points] * (
-                len(points) == len(template.points) and last.corner == template.corner
-            )
+            if (len(points), last.corner) == (len(template.points), template.corner):
+                starts.append(points)
         points = settle(
             np.array(starts),
             blurred(lit, self.blur),

@@ -30,9 +30,8 @@ def learn_templates(
     ])  # fmt: skip
     archetypes = relit_all(archetypes)
     # A template serves the images that the classifier sends to it, rightly or not.
-    matches = classify(
-        pyramid(focused(archetypes)), pyramid(focused(lit)), reach, np.full(LEVELS, count)
-    )
+    kept = np.full(LEVELS, count)
+    matches = classify(pyramid(focused(archetypes)), pyramid(focused(lit)), reach, kept)
     classes, shifts = matches[:, 0].astype(int), matches[:, None, 1:3]
     shapes = [(contours + moves[:, None])[clusters == k] for k in range(len(archetypes))]
     defaults = np.array([shape.mean(0) for shape in shapes])
@@ -55,9 +54,8 @@ def _clusters(lit: np.ndarray, contours: np.ndarray, count: int) -> np.ndarray:
     widths = contours[:, _CORNER, 0] - contours[:, 0, 0]
     x, y = ((contours[:, 3] + contours[:, 9]) / 2).round().astype(int).clip(1, SIDE - 2).T
     shades = np.mean([lit[np.arange(len(lit)), y + d, x] for d in (-1, 0, 1)], axis=0)
-    traits = np.column_stack(
-        [4 * np.sqrt(heights.clip(0)), 0.3 * widths, shades * (heights / 4).clip(0, 1)]
-    )
+    shades *= (heights / 4).clip(0, 1)  # a shut mouth has no cavity
+    traits = np.column_stack([4 * np.sqrt(heights.clip(0)), 0.3 * widths, shades])
     count = min(count, len(np.unique(traits, axis=0)))
     means = KMeans(count, n_init=3, random_state=0).fit(traits)
     return means.cluster_centers_[:, 0].argsort().argsort()[means.labels_]

@@ -106,16 +106,14 @@ class Scored:
         """Add what a forward-backward pass over the network found."""
         merge = self.network.states[:, None] == np.arange(len(self.states))
         counts.loops[self.states] += loops @ merge
-        self.count(
-            counts, np.where(posteriors < 1e-6, 0, posteriors).astype("f4") @ merge.astype("f4")
-        )
+        likely = np.where(posteriors < 1e-6, 0, posteriors).astype("f4")
+        self.count(counts, likely @ merge.astype("f4"))
 
     def count(self, counts: Counts, shares: np.ndarray) -> None:
         """Add the frames, of which each state has (frames, states) shares."""
         counts.frames[self.states] += shares.sum(0)
-        for moments, parts, frames, valid in zip(
-            counts.moments, self.shares, self.frames, self.valid
-        ):
+        streams = zip(counts.moments, self.shares, self.frames, self.valid)
+        for moments, parts, frames, valid in streams:
             parts *= shares * valid[:, None]
             moments[:, self.states] += parts.swapaxes(1, 2) @ frames
 

@@ -50,12 +50,10 @@ def spread_evenly(shard: list[Takes], lexicon: Lexicon) -> list[Takes]:
         takes.states = np.arange(len(takes.times)) % SILENCE_STATES
         for span in takes.spans() if numbers else ():
             first, stop = active_span(takes, span)
-            takes.states[first:stop] = states[
-                np.arange(stop - first) * len(states) // (stop - first)
-            ]
-            near = takes.times[span].searchsorted(
-                takes.times[[first, stop - 1]] + (-_SLACK, _SLACK)
-            )
+            places = np.arange(stop - first) * len(states) // (stop - first)
+            takes.states[first:stop] = states[places]
+            widened = takes.times[[first, stop - 1]] + (-_SLACK, _SLACK)
+            near = takes.times[span].searchsorted(widened)
             takes.quiet[span] = True
             takes.quiet[span][slice(*near)] = False
     return shard
@@ -93,8 +91,6 @@ def restate(shard: list[Takes], old: Lexicon, new: Lexicon) -> list[Takes]:
     for takes in shard:
         for word, span in list(_word_spans(takes, old)):
             if word:
-                first, stop = new.starts[word : word + 2]
-                takes.states[span] = np.linspace(
-                    first, stop, span.stop - span.start, endpoint=False
-                )
+                (first, stop), frames = new.starts[word : word + 2], span.stop - span.start
+                takes.states[span] = np.linspace(first, stop, frames, endpoint=False)
     return shard

@@ -25,9 +25,8 @@ class Mixtures:
         """(components, states, 1 + 2 D): each log density as a linear function of `expanded`."""
         means, variances = self.means.astype(float), self.variances.astype(float)
         constant = -0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(2)
-        constant += np.log(
-            self.weights, out=np.full_like(constant, _UNUSED), where=self.weights > 0
-        )
+        used = self.weights > 0
+        constant += np.log(self.weights, out=np.full_like(constant, _UNUSED), where=used)
         parts = [constant[..., None], means / variances, -0.5 / variances]
         return np.concatenate(parts, axis=2, dtype=np.float32)
 
@@ -61,9 +60,8 @@ class Mixtures:
         means = counts[..., 1 : 1 + size] / frames
         scatter = np.maximum(counts[..., 1 + size :] - frames * means**2, 0)
         pooled = scatter.sum((0, 1)) / frames.sum()
-        variances = np.maximum(
-            (scatter + smoothing * pooled) / (frames + smoothing), floor * spread
-        )
+        smoothed = (scatter + smoothing * pooled) / (frames + smoothing)
+        variances = np.maximum(smoothed, floor * spread)
         used = counts[..., 0] * (counts[..., 0] >= np.minimum(counts[..., 0].max(0), 1))
         return cls(used / used.sum(0), means, np.maximum(variances, 1e-12))
 
@@ -71,9 +69,8 @@ class Mixtures:
         """Up to `most` components, by halving each state's heaviest while it has `least` frames."""
         room = ((0, max(0, most - len(self.weights))), (0, 0))
         weights = np.pad(self.weights, room)
-        means, variances = (
-            np.pad(a, (*room, (0, 0)), "edge") for a in (self.means, self.variances)
-        )
+        means = np.pad(self.means, (*room, (0, 0)), "edge")
+        variances = np.pad(self.variances, (*room, (0, 0)), "edge")
         for new in range(1, len(weights)):
             heaviest = weights.argmax(0)
             states = np.flatnonzero((weights[new] == 0) & (weights.max(0) * frames >= least))

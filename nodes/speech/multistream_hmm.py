@@ -68,17 +68,15 @@ class MultistreamHmm(Node):
         self.shares = np.array([weights[name] for name in streams], np.float32)
 
     def load(self, learnt: Arrays) -> None:
-        self.learnt = learnt
-        self.streams = {
-            name: (learnt[f"{name}.centre"], Mixtures(*(learnt[f"{name}.{p}"] for p in _PARTS)))
-            for name in self.sizes
-            if f"{name}.centre" in learnt  # a stream that the corpus lacked is never used
-        }
+        self.learnt, self.streams = learnt, {}
+        for name, size in self.sizes.items():
+            if (centre := learnt.get(f"{name}.centre")) is not None:  # or the corpus lacked it
+                if centre.shape != (size,):
+                    raise ValueError(f"'{name}' had {centre.size} features, and now has {size}")
+                self.streams[name] = centre, Mixtures(*(learnt[f"{name}.{p}"] for p in _PARTS))
 
     def process(self, **streams: Block) -> Block:
-        present = np.array(
-            [block.valid & (name in self.streams) for name, block in streams.items()]
-        )
+        present = np.array([b.valid & (name in self.streams) for name, b in streams.items()])
         shares = present * np.maximum(self.shares, 1e-9)[:, None]
         shares /= np.maximum(shares.sum(0), 1e-12)
         states = next(iter(self.streams.values()))[1].weights.shape[1]
@@ -144,9 +142,8 @@ class MultistreamHmm(Node):
         if self.trainer == "lipflow":
             return takes.total(baum_welch.expect, hmm, sharpness)
         if not find_spec("pomegranate"):
-            raise LipflowError(
-                "that trainer is an extra; in lipflow's folder: pip install '.[pomegranate]'"
-            )
+            hint = "in lipflow's folder: pip install '.[pomegranate]'"
+            raise LipflowError(f"that trainer is an extra; {hint}")
         from lipflow.nodes.speech import pomegranate_trainer
 
         return takes.total(pomegranate_trainer.expect, hmm, sharpness)
@@ -162,7 +159,6 @@ class MultistreamHmm(Node):
             for moments in counts.moments
         ]
         if counts.loops.any():
-            lexicon = replace(
-                lexicon, stay=((counts.loops + 1) / (counts.frames + 2)).clip(0.1, 0.99)
-            )
+            stay = (counts.loops + 1) / (counts.frames + 2)
+            lexicon = replace(lexicon, stay=stay.clip(0.1, 0.99))
         return lexicon, streams

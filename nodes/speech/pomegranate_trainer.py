@@ -23,19 +23,10 @@ def as_pomegranate(network: Network, mixtures: Mixtures) -> DenseHMM:
     starts, ends = np.zeros((2, len(leave)))
     starts[firsts] = network.entries * (network.sources == 0)
     ends[lasts] = leave[lasts] * network.finals[network.targets]
-    states = []
+    means, variances, states = mixtures.means.astype("f4"), mixtures.variances.astype("f4"), []
     for state in network.states:
         used = np.flatnonzero(mixtures.weights[:, state])
-        parts = [
-            Normal(
-                *(
-                    array[part, state].astype("f4")
-                    for array in (mixtures.means, mixtures.variances)
-                ),
-                "diag",
-            )
-            for part in used
-        ]
+        parts = [Normal(means[part, state], variances[part, state], "diag") for part in used]
         weights = mixtures.weights[used, state].astype("f4")
         states.append(GeneralMixtureModel(parts, weights) if len(parts) > 1 else parts[0])
     model = DenseHMM(states)
@@ -58,15 +49,13 @@ def expect(shard: list[Takes], hmm: Hmm, sharpness: float = 1.0) -> Counts:
         for model, features, valid in list(zip(models, takes.features, takes.valid))[::-1]:
             frames = torch.from_numpy(features[valid])
             if len(frames):
-                scores[valid] = torch.stack(
-                    [state.log_probability(frames) for state in model.distributions], 1
-                )
+                columns = [state.log_probability(frames) for state in model.distributions]
+                scores[valid] = torch.stack(columns, 1)
         scores -= torch.from_numpy(takes.intrusion(network.states))
         posteriors, loops = np.zeros(scores.shape), np.zeros(len(network.states))
         for span in takes.spans():
-            moves, logs, _, _, total = models[0].forward_backward(
-                emissions=scores[None, span] * sharpness
-            )
+            emissions = scores[None, span] * sharpness
+            moves, logs, _, _, total = models[0].forward_backward(emissions=emissions)
             if total.isfinite().all():
                 posteriors[span], loops = logs[0].exp().numpy(), loops + moves[0].diagonal().numpy()
         Scored(takes, hmm).count_positions(counts, posteriors, loops)

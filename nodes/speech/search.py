@@ -7,6 +7,8 @@ import numpy as np
 from lipflow.flow.kernel import kernel
 from lipflow.nodes.speech.network import Network
 
+Path = tuple[np.ndarray, np.ndarray]  # each frame's position, and the frames that enter a chain
+
 _STRIDE = 128  # frames for which back-pointers are set aside at a time
 
 
@@ -45,11 +47,8 @@ class Search:
     def has_spoken(self) -> bool:
         return bool(self.tokens[self.tokens[:, 0].argmax(), 1] > -inf)
 
-    def path(self, whole: bool = True) -> tuple[np.ndarray, np.ndarray] | None:
-        """The best path's position at each frame, and the frames at which it enters a chain.
-
-        A whole path ends in a final node; if none has survived, this gives None.
-        """
+    def path(self, whole: bool = True) -> Path | None:
+        """The best one. A whole path ends in a final node, and there may be none."""
         position = int(self.tokens[:, 0].argmax())
         if whole:
             scores = np.where(self.network.finals, self.nodes[:, 0], -inf)
@@ -61,7 +60,7 @@ class Search:
         return positions, np.flatnonzero(entered)
 
 
-def best_path(network: Network, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+def best_path(network: Network, scores: np.ndarray) -> Path | None:
     """`Search.path` of a whole utterance, with no beam."""
     search = Search(network)
     search.advance(scores, np.zeros(len(scores)), np.full(len(network.finals), inf))

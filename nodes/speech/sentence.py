@@ -29,6 +29,5 @@ class Sentence:
         return " ".join(word.word for word in self.words)
 
     def as_json(self) -> dict[str, Any]:
-        return {"text": self.text, "words": [word.as_json() for word in self.words]} | (
-            {} if self.final else {"partial": True}
-        )
+        said = {"text": self.text, "words": [word.as_json() for word in self.words]}
+        return said if self.final else {**said, "partial": True}

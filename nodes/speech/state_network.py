@@ -41,9 +41,9 @@ def _examples(
         chosen = block.valid & (states >= 0) & (random.random(len(block)) < share)
         inputs.append(_split(block.values[neighbours(block.valid, offsets)[chosen]]).astype("f2"))
         labels.append(classes[states[chosen]])
-    return (
-        (np.concatenate(inputs), np.concatenate(labels)) if inputs else (np.zeros(0), np.zeros(0))
-    )
+    if not inputs:
+        return np.zeros(0), np.zeros(0)
+    return np.concatenate(inputs), np.concatenate(labels)
 
 
 def _whitening(scatter: np.ndarray) -> Arrays:
@@ -70,30 +70,27 @@ class StateNetwork(Windowed):
     stride: int = param(1, "Score one frame in this many, and repeat it for the rest.", 1, 10)
     width: int = param(384, "Units in each hidden layer.", 8, 4096)
     depth: int = param(2, "Hidden layers.", 1, 8)
-    effort: float = param(
-        1.0, "Scales the training time, which follows the corpus's size.", 0.01, 100
-    )
+    effort: float = param(1.0, "Scales training time, which follows the corpus's size.", 0.01, 100)
     dropout: float = param(0.1, "The share of inputs hidden at random in training.", 0, 0.9)
     decay: float = param(0.03, "The penalty on weights.", 0, 100)
     static: float = param(1.0, "How much the window's mean counts beside its changes.", 0, 10)
     prior: float = param(0.8, "The power of the states' prior that is divided out.", 0, 1)
-    strangest: float = param(
-        0.0,
-        "Input this many times as strange as in training counts for nothing; 0 for no limit.",
-        0,
-    )
+    strangest: float = param(0.0, "Input this many times stranger than usual is void; 0: never.", 0)
 
     def describe(self, features: Stream) -> Stream:
         rate = features.rate or VIDEO_RATE
         before, after = (int(seconds / self.step + 1e-6) for seconds in (self.before, self.after))
         offsets = {round(tap * self.step * rate) for tap in range(-before, after + 1)}
         self.look_at(np.array(sorted(offsets)), features, self.stride)
+        self.window = (len(offsets) + 1, *features.shape)  # with its mean
         return Stream(SCORES, (), features.rate)
 
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.layers = learnt, read_layers(learnt)
         if self.layers:
             self.centre, self.scale = learnt["centre"], learnt["scale"]
+            if self.centre.shape != self.window:
+                raise ValueError(f"its windows were {self.centre.shape}, and are now {self.window}")
             self.log_prior = np.float32(self.prior) * np.log(learnt["shares"], dtype="f4")
             self.classes, self.whitening = learnt["classes"], learnt["whitening"]
 
@@ -113,9 +110,8 @@ class StateNetwork(Windowed):
         return ((split - self.centre) * self.scale).clip(-6, 6).reshape(len(split), -1)
 
     def fit(self, corpus: Corpus) -> Arrays:
-        self.classes = (np.arange(len(corpus.align())) - SILENCE_STATES + 1).clip(
-            0
-        )  # silence is one
+        states = np.arange(len(corpus.align()))
+        self.classes = np.maximum(states - SILENCE_STATES + 1, 0)  # those of silence are one
         classes = self.classes.max() + 1
         self.frames = corpus.map(_frames).total()
         if self.frames < 20:
@@ -124,9 +120,8 @@ class StateNetwork(Windowed):
         self.centre = first.mean(0)
         # Large features stay a little larger: whitening would lift the noisiest to their level.
         spread = np.maximum(first.std(0), 1e-6)
-        self.scale = (spread**-0.75 / np.sqrt(np.mean(spread**0.5, axis=1, keepdims=True))).astype(
-            "f4"
-        )
+        usual = np.sqrt(np.mean(spread**0.5, axis=1, keepdims=True))
+        self.scale = (spread**-0.75 / usual).astype("f4")
         self.scale[-1] *= self.static
         self.counts, self.scatter = np.ones(classes), np.zeros((first.shape[2],) * 2)
         self.trainer = Trainer([self.width] * self.depth, classes, self.decay)
@@ -166,9 +161,8 @@ class StateNetwork(Windowed):
         random, done = np.random.default_rng(len(corpus.transcripts)), 0
         for inputs, labels in self._chunks(corpus):
             standard = self._standard(inputs)
-            standard *= (
-                random.integers(0, 256, standard.shape, np.uint8) >= 256 * self.dropout
-            ) / np.float32(1 - self.dropout)
+            shown = random.integers(0, 256, standard.shape, np.uint8) >= 256 * self.dropout
+            standard *= shown / np.float32(1 - self.dropout)
             self.trainer.learn(standard, labels, memory=total / share / 8)
             means = inputs[:, -1] - self.centre[-1]
             self.scatter += means.T @ means
@@ -176,14 +170,11 @@ class StateNetwork(Windowed):
             corpus.progress(min(done := done + len(labels), total), total)
             if done >= total:
                 break
-        shares = {
+        facts = {
             "shares": self.counts / self.counts.sum(),
             "centre": self.centre,
             "scale": self.scale,
             "classes": self.classes,
         }
-        return (
-            layer_arrays(self.trainer.averaged)
-            | shares
-            | _whitening(self.scatter / self.counts.sum())
-        )
+        whitening = _whitening(self.scatter / self.counts.sum())
+        return layer_arrays(self.trainer.averaged) | facts | whitening

@@ -17,6 +17,7 @@ from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.kinds import FEATURES, SCORES, VIDEO_RATE
 from lipflow.nodes.perceptron import log_softmax
 from lipflow.nodes.speech.forward_backward import forward_step
+from lipflow.nodes.speech.gate_learning import Examples, choose_examples, learn_gate
 from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.lexicon import SILENCE_STATES, Lexicon
 from lipflow.nodes.speech.network import Network, build_network
@@ -24,7 +25,7 @@ from lipflow.nodes.speech.network import Network, build_network
 _CUES = 5  # sureness, coherence, agreement, speech, familiarity
 _MEMORIES = (0.08, 0.6)  # seconds
 _PER_STREAM = _CUES * (1 + len(_MEMORIES))
-_TRIALS, _MOST_FRAMES = 900, 30_000
+_TRIALS = 900
 
 
 @kernel
@@ -85,10 +86,8 @@ class StreamWeigher(Node):
         self.network = build_network(loop, self.lexicon)
 
     def begin(self) -> None:
-        self.beliefs, self.nodes = (
-            np.zeros((self.count, len(self.network.states))),
-            np.ones((self.count, 1)),
-        )
+        self.beliefs = np.zeros((self.count, len(self.network.states)))
+        self.nodes = np.ones((self.count, 1))
         self.means = np.zeros((self.count, len(_MEMORIES), _CUES))
 
     def process(self, **streams: Block) -> dict[str, Block]:
@@ -136,59 +135,18 @@ class StreamWeigher(Node):
         return _remembered(cues.astype("f4"), valid, self.gains, self.means[stream])
 
     def fit(self, corpus: Corpus) -> Arrays:
-        """The gate under which the fused posteriors best predict the aligned states."""
-        from scipy.optimize import minimize
-
-        shape = (self.count * _PER_STREAM + 2, self.count)
-        self.load(arrays := corpus.align().as_arrays() | {"gate": np.zeros(shape)})
+        gate = np.zeros((self.count * _PER_STREAM + 2, self.count))
+        self.load(arrays := corpus.align().as_arrays() | {"gate": gate})
         pieces = [piece for shard in corpus.trials(_TRIALS, _examples, self) for piece in shard]
-        if not pieces:
-            return arrays
-        scores, valid, cues, states = (
-            np.concatenate(part)[:: 1 + sum(len(p[3]) for p in pieces) // _MOST_FRAMES]
-            for part in zip(*pieces)
-        )
-        scores, frames = scores.astype("f4"), np.arange(len(states))
-        owners = self.lexicon.owners
-        right = owners == owners[states][:, None]  # any state of the right word will do
-
-        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            drive = cues @ flat.reshape(shape).astype("f4")
-            weights = np.logaddexp(0, drive) * valid
-            posteriors = np.exp(
-                np.maximum(log_softmax(np.einsum("ts,tsj->tj", weights, scores)), -40)
-            )
-            hits = posteriors * right
-            share = hits.sum(1, keepdims=True)
-            slopes = (
-                np.einsum("tj,tsj->ts", posteriors - hits / share, scores)
-                * valid
-                * (0.5 + 0.5 * np.tanh(drive / 2))
-            )
-            gradient = (cues.T @ slopes).ravel() / len(frames) + 6e-4 * flat
-            return -np.log(share).mean(dtype=float) + 3e-4 * flat @ flat, gradient
-
-        best = minimize(
-            loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 60}
-        )
-        return arrays | {"gate": best.x.reshape(shape)}
+        return arrays | {"gate": learn_gate(pieces)} if pieces else arrays
 
 
-def _examples(utterances: list[Utterance], node: StreamWeigher) -> list[tuple[np.ndarray, ...]]:
-    pieces: list[tuple[np.ndarray, ...]] = []
+def _examples(utterances: list[Utterance], node: StreamWeigher) -> list[Examples]:
+    pieces = []
     for utterance in utterances:
         states = utterance.states()
         if (states >= 0).any():
             node.begin()
             scores, valid, cues = node.read(list(utterance.inputs.values()))
-            stride = np.where(states < SILENCE_STATES, 12, 4)
-            chosen = (states >= 0) & valid.any(0) & (np.arange(len(states)) % stride == 0)
-            pieces.append(
-                (
-                    scores.swapaxes(0, 1)[chosen].astype("f2"),
-                    valid.T[chosen],
-                    cues[chosen],
-                    states[chosen],
-                )
-            )
+            pieces.append(choose_examples(scores, valid, cues, states, node.lexicon))
     return pieces

@@ -3,7 +3,6 @@
 words: {use: viterbi-decoder, in: scores}
 """
 
-from itertools import pairwise
 from math import inf
 
 import numpy as np
@@ -13,13 +12,12 @@ from lipflow.flow.parameters import param
 from lipflow.flow.stream import Block, Stream, concatenate, objects
 from lipflow.nodes.corpus import Corpus
 from lipflow.nodes.kinds import SCORES, VIDEO_RATE, WORDS
-from lipflow.nodes.perceptron import log_softmax
-from lipflow.nodes.speech.forward_backward import occupancy
 from lipflow.nodes.speech.grammar import Grammar
 from lipflow.nodes.speech.lexicon import SILENCE_STATES, Lexicon
 from lipflow.nodes.speech.network import build_network
+from lipflow.nodes.speech.path_reading import PathReader
 from lipflow.nodes.speech.search import Search, best_path
-from lipflow.nodes.speech.sentence import Sentence, Word
+from lipflow.nodes.speech.sentence import Sentence
 
 _IDLE, _REPLAYED = 4.0, 1.0  # seconds of silence after which all but the last is forgotten
 
@@ -41,9 +39,7 @@ class ViterbiDecoder(Node):
     patience: float = param(1.5, "Seconds of silence that end any other.", 0.05)
     longest: float = param(60.0, "Seconds after which a sentence is ended anyway.", 5, 600)
     sharpness: float = param(0.03, "Scales the scores when confidence is worked out.", 0.001, 1)
-    partial: float = param(
-        0.0, "Seconds between guesses at an unfinished sentence; 0 for none.", 0, 60
-    )
+    partial: float = param(0.0, "Seconds between guesses while it is said; 0 for none.", 0, 60)
 
     def describe(self, scores: Stream) -> Stream:
         self.rate = scores.rate or VIDEO_RATE
@@ -54,15 +50,13 @@ class ViterbiDecoder(Node):
 
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.lexicon = learnt, Lexicon.from_arrays(learnt)
-        if not (
-            (learnt["arcs"] >= 0) & (learnt["arcs"][:, ::2].max() <= len(learnt["arcs"]))
-        ).all():
+        if learnt["arcs"].min() < 0 or learnt["arcs"][:, ::2].max() > len(learnt["arcs"]):
             raise ValueError("its grammar is not whole")
         arcs = tuple((a, self.lexicon.words[word], b) for a, word, b in learnt["arcs"].tolist())
         self.grammar = Grammar(arcs, tuple(learnt["finals"].tolist()))
         or_nothing = Grammar(arcs, (0, *self.grammar.finals))
         self.network = build_network(or_nothing, self.lexicon, self.word_cost)
-        self.chains = self.network.chains
+        self.reader = PathReader(self.network, self.lexicon, self.sharpness)
         dead_end = np.bincount(self.network.sources) == 1  # only its silence leaves such a node
         self.pauses = np.where(dead_end, self.pause, self.patience)
 
@@ -77,9 +71,8 @@ class ViterbiDecoder(Node):
         idle, longest = round(_IDLE * self.rate), round(self.longest * self.rate)
         guess = max(1, round(self.partial * self.rate)) if self.partial else idle
         while len(pending):
-            part = pending[
-                : min(period - self.frames % period for period in (idle, longest, guess))
-            ]
+            due = min(period - self.frames % period for period in (idle, longest, guess))
+            part = pending[:due]
             rest = self.search.advance(part.values, part.times, self.pauses)
             part = part[:rest]
             self.heard.append(part)
@@ -94,16 +87,15 @@ class ViterbiDecoder(Node):
                 self.begin()
             elif self.partial and self.frames % guess == 0 and self.search.has_spoken:
                 times.append(part.times[-1])
-                sentences.append(
-                    self._sentence(concatenate(self.heard), self.search.path(whole=False), False)
-                )
+                heard, path = concatenate(self.heard), self.search.path(whole=False)
+                sentences.append(self.reader.sentence(heard, self.rate, path, final=False))
         self.last = scores.times[-1]
         return self._spoken(times, sentences, min(until, self.last + 1 / self.rate))
 
     def finish(self) -> Block | None:
-        return (
-            self._spoken([self.last + 1 / self.rate], [self._decide()], inf) if self.heard else None
-        )
+        if not self.heard:
+            return None
+        return self._spoken([self.last + 1 / self.rate], [self._decide()], inf)
 
     def filled(self, scores: Block) -> Block:
         """Where no stream has anything, silence is a little more likely than speech."""
@@ -119,65 +111,7 @@ class ViterbiDecoder(Node):
         heard = concatenate(self.heard)
         path = self.search.path() or best_path(self.network, heard.values)
         self.begin()
-        return self._sentence(heard, path, True)
-
-    def _sentence(
-        self, heard: Block, path: tuple[np.ndarray, np.ndarray] | None, final: bool
-    ) -> Sentence:
-        spoken = self.network.words[self.chains]
-        if path is None or not spoken[path[0]].any():
-            return Sentence((), final)
-        positions, entries = path
-        spans = [
-            (spoken[positions[a]], slice(a, b))
-            for a, b in pairwise([*entries, len(heard)])
-            if spoken[positions[a]]
-        ]
-        edges = np.append(heard.times, heard.times[-1] + 1 / self.rate).tolist()
-        posteriors = occupancy(self.network, heard.values * self.sharpness)[0] if final else None
-        words = []
-        for number, span in spans:
-            # Wessel's measure: the word's posterior at the frame where it is highest.
-            sure = (
-                0.0
-                if posteriors is None
-                else float(posteriors[span, spoken == number].sum(1).max())
-            )
-            words.append(
-                Word(
-                    self.lexicon.words[number], edges[span.start], edges[span.stop], min(1.0, sure)
-                )
-            )
-        return Sentence(
-            tuple(words), final, self._evidence(heard, positions, spans) if final else None
-        )
-
-    def _evidence(
-        self, heard: Block, positions: np.ndarray, spans: list[tuple[int, slice]]
-    ) -> np.ndarray:
-        """For each word, measures of how well its stretch of the path fitted."""
-        scores = log_softmax(heard.values)
-        own = scores[np.arange(len(scores)), self.network.states[positions]]
-        shortfall, over_silence = own - scores.max(1), (own - scores[:, 0]).clip(-8, 8)
-        pauses = self.network.words[self.chains[positions]] == 0
-        unexplained = shortfall[pauses].sum() / np.count_nonzero(~pauses)
-        rows = []
-        for number, span in spans:
-            usual = (1 / (1 - self.lexicon.stay[self.lexicon.owners == number])).sum()
-            hurried = np.mean(np.bincount(positions[span] - positions[span.start]) == 1)
-            stretch = abs(np.log((span.stop - span.start) / usual))
-            fit = [np.log1p(-measure[span].mean()) for measure in (own, shortfall)]
-            rows.append(
-                [
-                    -fit[0],
-                    -fit[1],
-                    over_silence[span].mean(),
-                    -stretch,
-                    -hurried,
-                    -np.log1p(-unexplained),
-                ]
-            )
-        return np.array(rows)
+        return self.reader.sentence(heard, self.rate, path, final=True)
 
     def _spoken(self, times: list[float], sentences: list[Sentence], until: float) -> Block:
         """Once guesses are given, an empty sentence must be too: it takes them back."""

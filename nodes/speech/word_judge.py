@@ -59,9 +59,7 @@ class WordJudge(Node):
 
     inputs = outputs = {"words": WORDS}
 
-    strictness: float = param(
-        0.0, "Log-odds by which to refuse more; far below 0 refuses nothing.", -1e3, 1e3
-    )
+    strictness: float = param(0.0, "Log-odds by which to refuse more; -1000: never.", -1e3, 1e3)
 
     def process(self, words: Block) -> Block:
         return words.with_values(objects([self._judged(sentence) for sentence in words.values]))
@@ -73,42 +71,30 @@ class WordJudge(Node):
         if _sentence_cues(sentence) @ self.learnt["sentence"] < self.strictness:
             return Sentence(())
         chances = 0.5 + 0.5 * np.tanh(_word_cues(sentence) @ self.learnt["word"] / 2)
-        return Sentence(
-            tuple(replace(w, confidence=c) for w, c in zip(sentence.words, chances.tolist()))
-        )
+        words = (replace(w, confidence=c) for w, c in zip(sentence.words, chances.tolist()))
+        return Sentence(tuple(words))
 
     def fit(self, corpus: Corpus) -> Arrays:
         heard = [pair for shard in corpus.trials(_TRIALS, _heard) for pair in shard]
         marks = [np.array(_right(sentence, said)) for sentence, said in heard]
-        # A true sentence that was mostly misheard may be refused or kept.
-        cases = [
-            (s, bool(said))
-            for (s, said), mark in zip(heard, marks)
-            if not said or mark.mean() >= 0.65
-        ]
-        if not any(truth for _, truth in cases):
+        cues = np.array([_sentence_cues(sentence) for sentence, _ in heard])
+        spoken = np.array([bool(said) for _, said in heard], bool)
+        # A true sentence that was mostly misheard may be refused or kept, so it teaches neither.
+        true = spoken & np.array([mark.mean() >= 0.65 for mark in marks], bool)
+        if not true.any():
             return {"sentence": np.zeros(0), "word": np.zeros(0)}
-        cues, truths = (
-            np.array([_sentence_cues(s) for s, _ in cases]),
-            np.array([truth for _, truth in cases]),
-        )
-        sentence = _logistic(cues, truths)
+        sentence = _logistic(cues[true | ~spoken], true[true | ~spoken])
         # A refusal costs every word, so few true sentences may be refused, even in these trials.
-        sentence[-1] += max(0.0, -np.quantile(cues[truths] @ sentence, _REFUSED))
-        kept = [
-            n for n, (s, said) in enumerate(heard) if said and _sentence_cues(s) @ sentence >= -2
-        ]
-        words = np.concatenate([_word_cues(heard[n][0]) for n in kept])
-        return {
-            "sentence": sentence,
-            "word": _logistic(words, np.concatenate([marks[n] for n in kept])),
-        }
+        sentence[-1] += max(0.0, -np.quantile(cues[true] @ sentence, _REFUSED))
+        kept = np.flatnonzero(spoken & (cues @ sentence >= -2))
+        word_cues = np.concatenate([_word_cues(heard[n][0]) for n in kept])
+        word = _logistic(word_cues, np.concatenate([marks[n] for n in kept]))
+        return {"sentence": sentence, "word": word}
 
 
 def _heard(utterances: list[Utterance]) -> list[tuple[Sentence, tuple[str, ...]]]:
-    return [
-        (s, u.words) for u in utterances for s in u.inputs["words"].values if s.words and s.final
-    ]
+    pairs = ((sentence, u.words) for u in utterances for sentence in u.inputs["words"].values)
+    return [(sentence, said) for sentence, said in pairs if sentence.words and sentence.final]
 
 
 def _right(sentence: Sentence, said: tuple[str, ...]) -> list[bool]:

@@ -12,10 +12,10 @@ from praatio import textgrid
 
 import lipflow
 from lipflow import Clip, LipflowError
-from lipflow.exports import save_words
 from lipflow.manifests import read_manifests
 from lipflow.nodes.speech.sentence import Sentence, Word
 from lipflow.talker import babble
+from lipflow.word_files import save_words
 from support import command
 
 SAID = [
@@ -60,21 +60,9 @@ def test_ctm(tmp_path):
 
 def test_recognize_exports_each_file_under_its_own_name(corpus, model_file, tmp_path):
     files = corpus / "test/000.mp4", corpus / "train/000.mp4"
-    result = command(
-        "recognize",
-        *files,
-        "--model",
-        model_file,
-        "--export",
-        tmp_path,
-        "--format",
-        "VTT",
-        "--profile",
-    )
-    assert sorted(path.name for path in tmp_path.iterdir()) == [
-        "test-000.mp4.vtt",
-        "train-000.mp4.vtt",
-    ]
+    options = "--model", model_file, "--export", tmp_path, "--format", "VTT", "--profile"
+    result = command("recognize", *files, *options)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["test-000.vtt", "train-000.vtt"]
     assert "mouth/centre" in result.stderr
 
 

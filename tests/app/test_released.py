@@ -12,6 +12,7 @@ import pytest
 
 import lipflow
 from lipflow import Model
+from lipflow.encoding import write_clip
 from lipflow.manifests import read_manifests
 from lipflow.nodes.arrays import read_arrays
 from lipflow.scoring import word_errors
@@ -37,6 +38,26 @@ def test_the_shipped_model_is_small_and_runs_the_live_graph():
         "run", "live", "--set", "clip.camera.device=none", "--set", "clip.microphone.device=none"
     )
     assert result.returncode == 1 and "no camera or microphone" in result.stderr
+
+
+def test_a_model_from_before_strides_lends_its_arrays_to_a_graph_with_them():
+    model = FIXTURES / "format-1-avsr.model"
+    graph = Model.load(model).recipe
+    [sample] = lipflow.run(graph, say("fan low", 77), model=model, settings={"seen.stride": 3})
+    assert sample["value"]["text"] == "fan low"
+    with pytest.raises(lipflow.LipflowError, match="none like it"):
+        lipflow.run(graph, say("fan low"), model=model, settings={"dct.width": 0.5})
+    with pytest.raises(lipflow.LipflowError, match=r"'seen' learnt .* does not suit its settings"):
+        Model.load(model, {"dct.coefficients": 20})
+
+
+def test_recognition_does_not_set_up_the_compiler(tmp_path):
+    """That, and the linear algebra that it imports, would be a third of a short run."""
+    write_clip(tmp_path / "a.mp4", say("fan low"))
+    code = "import sys, lipflow; lipflow.recognize('a.mp4'); list(lipflow.track('a.mp4'));"
+    code += "print('scipy.linalg' in sys.modules)"
+    runs = [subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2)]
+    assert runs[1].strip() == b"False"
 
 
 @needs_data

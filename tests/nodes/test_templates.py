@@ -12,9 +12,10 @@ from lipflow.encoding import write_clip
 from lipflow.nodes.imaging import blurred
 from lipflow.nodes.mouth.archetype_classifier import ArchetypeClassifier
 from lipflow.nodes.mouth.archetypes import classify, halved, mismatch, pyramid, relit
-from lipflow.nodes.mouth.template import from_arrays, penalty, twelve_points
+from lipflow.nodes.mouth.template import from_arrays
+from lipflow.nodes.mouth.template_energy import penalty, twelve_points
 from lipflow.nodes.mouth.template_fitter import TemplateFitter
-from lipflow.talker import Pose, draw_face, say
+from lipflow.talker import Gesture, draw_face, say
 from support import command, json_lines
 
 RANDOM = np.random.default_rng(0)
@@ -26,7 +27,7 @@ templates:
 
 
 def mouth(opening, teeth=0, spread=0):
-    face = draw_face(Pose(0, 0, 0, 0, 0, opening, spread, teeth), np.zeros(3), 384)
+    face = draw_face(Gesture(0, 0, 0, 0, 0, opening, spread, teeth), np.zeros(3), 384)
     crop = cv2.cvtColor(face[212:314, 141:243], cv2.COLOR_RGB2GRAY)
     return cv2.resize(crop, (64, 64), interpolation=cv2.INTER_AREA)
 

@@ -15,11 +15,11 @@ from lipflow.nodes.geometry import cut, placement
 from lipflow.nodes.imaging import blurred
 from lipflow.nodes.mouth.hough_forest import Forest
 from lipflow.nodes.mouth.hough_training import class_uncertainty, spatial_uncertainty, train_forest
-from lipflow.talker import Pose, draw_face, say
+from lipflow.talker import Gesture, draw_face, say
 from support import end_to_end
 
 RANDOM = np.random.default_rng(0)
-FACE = draw_face(Pose(0, 0, 0, 0, 0, 0, 0, 0), np.zeros(3), 384)
+FACE = draw_face(Gesture(0, 0, 0, 0, 0, 0, 0, 0), np.zeros(3), 384)
 EYES, MOUTH = np.array([[153, 166], [231, 166]]), np.array([192, 261])  # as drawn
 
 
