@@ -13,6 +13,8 @@ from lipflow.flow.wiring import Port
 
 _TICK = 0.1  # seconds
 _LEAD, _TRAIL, _WAIT, _LONGEST = 0.5, 0.7, 8.0, 7.0  # seconds
+_VOICED, _MOUTHED = 2, 4  # the fewest ticks of sound, or of motion, in a phrase
+_MOUTHED_BY_A_SPEAKER = 7  # whose silent motion is more likely a swallow
 _LOUDER = 12.0  # decibels over the room
 
 
@@ -49,30 +51,39 @@ class TakeCutter:
     ) -> None:
         self.rounds, self.names = rounds, {port: name for name, port in ports.items()}
         self.held = {name: types[port].absent(until=-np.inf) for name, port in ports.items()}
-        self.time = 0.0
+        self.time, self.least_motion = 0.0, _MOUTHED
         self.levels: deque[float] = deque(maxlen=200)
         self.motions: deque[float] = deque(maxlen=200)
 
     def wait(self, seconds: float) -> None:
         """Only get to know the room."""
         while self.time < seconds and self._tick():
-            self._active()
+            self._activity()
 
     def next(self) -> Take | None:
         """From just before the next activity until it has rested. None when the input has ended."""
-        asked, began, last, ticks = self.time, None, self.time, 0
+        asked = last = self.time
+        began, voiced, moved, said = None, 0, 0, False
         while self._tick():
-            if self._active():
-                began, last, ticks = began or self.time, self.time, ticks + 1
-            if began and self.time - last >= _TRAIL and ticks < 2:  # only a click
-                began, ticks = None, 0
-            if began is None:
+            loud, moving = self._activity()
+            voiced, moved = voiced + loud, moved + moving
+            # Lips may close long after a voice has stopped, so they count only while it has not.
+            if loud or (moving and voiced < _VOICED):
+                began, last = began or self.time, self.time
+            said, rested = (
+                voiced >= _VOICED or moved >= self.least_motion,
+                self.time - last >= _TRAIL,
+            )
+            if began and said and (rested or self.time - began >= _LONGEST):
+                if voiced >= _VOICED:
+                    self.least_motion = _MOUTHED_BY_A_SPEAKER
+                return self._cut(True)
+            if rested or not began:  # at most a click or a twitch
+                began, voiced, moved = None, 0, 0
                 self._before(self.time - _LEAD - _TICK)
                 if self.time - asked >= _WAIT:
                     return self._cut(False)
-            elif self.time - last >= _TRAIL or self.time - began >= _LONGEST:
-                return self._cut(True)
-        return self._cut(True, self.time - last >= _LEAD / 2) if ticks >= 2 else None
+        return self._cut(True, self.time - last >= _LEAD / 2) if said else None
 
     def _cut(self, moved: bool, rested: bool = True) -> Take:
         return Take(**self._before(self.time), moved=moved, rested=rested)
@@ -95,7 +106,8 @@ class TakeCutter:
             for block in self.held.values()
         )
 
-    def _active(self) -> bool:
+    def _activity(self) -> tuple[bool, bool]:
+        """Whether the last tick was loud, and whether the lips moved in it."""
         sound, crops = (
             self.held[name].split(self.time)[0].split(self.time - span)[1]
             for name, span in (("sound", _TICK), ("crops", 1.7 * _TICK))
@@ -108,4 +120,4 @@ class TakeCutter:
             first, last = crops.values[crops.valid][[0, -1], 16:48, 12:52].astype(float)
             self.motions.append((last - first).std() / (last.std() + 1))
             moving = bool(self.motions[-1] > 0.12 + 2 * np.percentile(self.motions, 20))
-        return loud or moving
+        return loud, moving

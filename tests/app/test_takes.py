@@ -1,0 +1,37 @@
+from math import inf
+
+import numpy as np
+import pytest
+
+from lipflow import COLOUR, IMAGE, SOUND, Block, Stream
+from lipflow.takes import TakeCutter
+
+TYPES = {"pictures": Stream(COLOUR), "sound": Stream(SOUND), "crops": Stream(IMAGE, (64, 64))}
+
+
+def takes(script):
+    """Each character is a tenth of a second: `v` has voice and motion, `m` motion, `.` neither."""
+    random = np.random.default_rng(0)
+    levels = np.repeat([0.1 if tick == "v" else 1e-3 for tick in script], 1600)
+    shapes = np.cumsum(np.repeat([tick != "." for tick in script], 3))
+    blocks = {
+        "pictures": TYPES["pictures"].absent(until=inf),
+        "sound": Block.of(levels * random.normal(size=len(levels)), 16000),
+        "crops": Block.of(random.integers(0, 256, (shapes[-1] + 1, 64, 64))[shapes], 30),
+    }
+    cutter = TakeCutter(iter([blocks]), {name: name for name in TYPES}, TYPES)
+    cutter.wait(0.3)
+    return [round(take.sound.times[-1], 1) for take in iter(cutter.next, None)]
+
+
+@pytest.mark.parametrize(
+    ("script", "ends"),
+    [
+        ("..........vvvvv..........mmmmmmmm..........", [2.2, 4.1]),
+        ("..........mm..........mmmmm..........", [3.5]),  # a twitch is no take
+        ("..........vvvvv..........mmmm..........", [2.2]),  # nor a speaker's swallow
+        ("..........vvvvvmmmmmmmmmvvvvv..........", [2.2, 3.6]),  # restless lips join no takes
+    ],
+)
+def test_takes_end_a_pause_after_each_phrase(script, ends):
+    assert takes(script) == pytest.approx(ends, abs=0.11)
