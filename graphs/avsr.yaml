@@ -2,7 +2,7 @@
 nodes:
   clip:     {use: media-file}
   spectrum: {use: filterbank, in: clip.audio}
-  heard:    {use: state-network, in: spectrum, step: 0.02, stride: 2, static: 0.4, dropout: 0.2}
+  heard:    {use: state-network, in: spectrum, step: 0.02, static: 0.4, dropout: 0.2}
   mouth:    {use: track-mouth, in: clip.video}
   dct:      {use: dct, in: mouth.image, coefficients: 70, symmetric: false}
   aligned:  {use: rate-aligner, in: dct, delay: 0.06}
@@ -12,7 +12,7 @@ nodes:
     before: 0.06
     after: 0.06
     step: 0.03
-    stride: 3
+    stride: 2       # 50 a second is still twice the picture's rate
     width: 512
     depth: 3
     effort: 1.5

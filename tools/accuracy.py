@@ -17,7 +17,7 @@ from pocket_sphinx import transcribe
 
 import lipflow
 from lipflow import Block, Clip, Model
-from lipflow.feeding import run_clip
+from lipflow.feeding import STREAMS, run_clip
 from lipflow.flow.wiring import Port
 from lipflow.manifests import read_manifests
 from lipflow.model import open_graph
@@ -53,6 +53,9 @@ def wer(clips, texts):
     return errors / sum(len(clip.words) for clip in clips)
 
 
+sound_of = cache(read_noise)
+
+
 @cache
 def reader():
     return open_graph("track")
@@ -69,39 +72,38 @@ def grid():
         print(graph, score_table(lipflow.evaluate(DEV, trained(graph), noise=BABBLE), False))
 
 
+def late_noise(clip, random):
+    noise = stretch(sound_of(BABBLE), len(clip.audio), random)
+    noise = noise * (np.arange(len(noise)) > 22_000)
+    return replace(clip, audio=with_noise(Block.of(clip.audio, 16000), noise, -10).values)
+
+
+def covered(clip, random):
+    video = clip.video.copy()
+    video[:, 190:250, 110:220] = random.normal(140, 4, (60, 110))
+    return replace(clip, video=video)
+
+
+def mouthed(clip, random):
+    return replace(clip, audio=stretch(sound_of(NOISES[1]), len(clip.audio), random) / 10)
+
+
+def spoilt_wer(clips, spoil, model, streams="both"):
+    random = np.random.default_rng(0)
+    spoilt = (spoil(arrays(clip), random) for clip in clips)
+    return wer(clips, [lipflow.recognize(clip, model, streams=streams).text for clip in spoilt])
+
+
 def conditions():
     """Both streams against each alone, where one of them is spoilt."""
-    model, babble, random = trained("avsr"), read_noise(BABBLE), np.random.default_rng(0)
+    model, clips = trained("avsr"), read_manifests(DEV)[::2]
     for noise in NOISES:
-        print(
-            noise.stem, score_table(lipflow.evaluate(DEV, model, noise=noise, snr=[0, -10]), False)
-        )
+        scores = lipflow.evaluate(DEV, model, noise=noise, snr=[0, -10])
+        print(noise.stem, score_table(scores, False))
     strangers = lipflow.evaluate(MANIFESTS[1], model, noise=BABBLE, snr=[10, 0])
     print("strangers", score_table(strangers, False))
-
-    def late_noise(clip):
-        noise = stretch(babble, len(clip.audio), random) * (np.arange(len(clip.audio)) > 22_000)
-        return replace(clip, audio=with_noise(Block.of(clip.audio, 16000), noise, -10).values)
-
-    def covered(clip):
-        video = clip.video.copy()
-        video[:, 190:250, 110:220] = random.normal(140, 4, (60, 110))
-        return replace(clip, video=video)
-
-    def mouthed(clip):
-        return replace(clip, audio=stretch(read_noise(NOISES[1]), len(clip.audio), random) / 10)
-
-    clips = [arrays(clip) for clip in read_manifests(DEV)[::2]]
     for spoil in (late_noise, covered, mouthed):
-        spoilt = [spoil(clip) for clip in clips]
-        results = {
-            s: lipflow.recognize(spoilt, model, streams=s, jobs=2)
-            for s in ("audio", "lips", "both")
-        }
-        print(
-            spoil.__name__,
-            {s: f"{wer(clips, [r.text for r in found]):.1%}" for s, found in results.items()},
-        )
+        print(spoil.__name__, {s: f"{spoilt_wer(clips, spoil, model, s):.1%}" for s in STREAMS})
 
 
 def refusal():
@@ -257,12 +259,15 @@ def _ablation(name, fold):
         for s in lipflow.evaluate(held, model, noise=NOISES[0], snr=[0, -10], jobs=1)
     }
     shown = [("audio", None), ("lips", None), ("both", None), ("both", 0), ("both", -10)]
-    return f"| {name} | {' | '.join(f'{scores[key]:.1%}' for key in shown)} |"
+    rates = [scores[key] for key in shown] + [
+        spoilt_wer(held, s, model) for s in (mouthed, covered)
+    ]
+    return f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |"
 
 
 def ablations(fold=2):
     """On a fifth of the training clips, with the networks at an effort of 0.3."""
-    print("| design | sound | lips | both | both, 0 dB | both, -10 dB |")
+    print("| design | sound | lips | both | both, 0 dB | both, -10 dB | mouthed | covered |")
     for row in Parallel(2, return_as="generator")(
         delayed(_ablation)(name, fold) for name in ABLATIONS
     ):

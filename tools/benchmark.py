@@ -56,7 +56,7 @@ def timed(function):
     def job():
         began = time.perf_counter()
         function()
-        return np.array([time.perf_counter() - began])
+        return np.array([time.perf_counter() - began, 0])
 
     return job
 
@@ -109,20 +109,16 @@ def frames():
 
 
 def commands():
-    mesh, track, recognize = race(
-        *(
-            process(*words, *CLIPS[:60])
-            for words in (
-                [*FACE_MESH, "time"],
-                [*LIPFLOW, "track", "--json"],
-                [*LIPFLOW, "recognize"],
-            )
-        )
-    )
-    show("`track`, 60 clips", track[0], mesh[0], "PyAV and Face Mesh")
-    show("`recognize`, 60 clips", recognize[0], mesh[0], "PyAV and Face Mesh")
-    [[api]] = race(timed(lambda: list(lipflow.recognize(CLIPS[:60]))))
-    show("`lipflow.recognize`, 60 clips", api, mesh[0], "PyAV and Face Mesh")
+    clips = CLIPS[:60]
+    jobs = {
+        "`track`": process(*LIPFLOW, "track", "--json", *clips),
+        "`recognize`": process(*LIPFLOW, "recognize", *clips),
+        "`lipflow.track`": timed(lambda: list(lipflow.track(clips))),
+        "`lipflow.recognize`": timed(lambda: list(lipflow.recognize(clips))),
+    }
+    mesh, *ours = race(process(*FACE_MESH, "time", *clips), *jobs.values(), rounds=3)
+    for work, own in zip(jobs, ours):
+        show(f"{work}, 60 clips", own[0], mesh[0], "PyAV and Face Mesh")
     sphinx, ours = race(
         process(sys.executable, ROOT / "tools/pocket_sphinx.py", *CLIPS[:200]),
         process(*LIPFLOW, "recognize", "--streams", "audio", *CLIPS[:200]),
@@ -147,7 +143,7 @@ def start():
 
 
 def large():
-    path, model = DATA / "awkward/wide-1080p.mp4", Model.load()
+    path, model, graph = DATA / "awkward/wide-1080p.mp4", Model.load(), open_graph("track")
 
     def decode():
         with av.open(path) as file:
@@ -155,8 +151,13 @@ def large():
             for _ in file.decode():
                 pass
 
-    [theirs], [ours] = race(timed(decode), timed(lambda: lipflow.recognize(path, model)), rounds=5)
-    show("`lipflow.recognize`, 1080 lines", ours, theirs, "decoding alone")
+    jobs = {
+        "`lipflow.track`": timed(lambda: list(lipflow.track(path, graph=graph))),
+        "`lipflow.recognize`": timed(lambda: lipflow.recognize(path, model)),
+    }
+    theirs, *ours = race(timed(decode), *jobs.values(), rounds=5)
+    for work, own in zip(jobs, ours):
+        show(f"{work}, 1080 lines", own[0], theirs[0], "decoding alone")
 
 
 def engine():
@@ -278,7 +279,7 @@ def training():
         model.max_iter, model.tol = 10, -np.inf
         model.fit(np.array(data))
 
-    [own], [one], [other] = race(timed(ours), timed(pomegranate), timed(hmmlearn))
+    own, one, other = race(timed(ours), timed(pomegranate), timed(hmmlearn))[:, 0]
     show("Baum-Welch", own, one, "pomegranate")
     show("Baum-Welch", own, other, "hmmlearn")
 
