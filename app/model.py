@@ -13,7 +13,7 @@ import numpy as np
 from lipflow.files import replacing
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.graph import Graph
-from lipflow.flow.located import MOST_BYTES, parse
+from lipflow.flow.located import MOST_BYTES
 from lipflow.flow.node import Arrays, Source
 from lipflow.flow.recipe import read_recipe
 from lipflow.flow.stream import Kind
@@ -125,11 +125,9 @@ def open_graph(
 def _read(path: Path) -> tuple[dict, Arrays]:
     arrays = read_arrays(path, "lipflow model")
     try:
-        text = arrays.pop(_HEADER).tobytes()[:MOST_BYTES].decode()
-        parse(text, str(path), numbered=False)  # JSON is YAML, and this applies the limits
-        header = json.loads(text)
+        header = json.loads(arrays.pop(_HEADER).tobytes()[:MOST_BYTES].decode())
         version, recipe = header["format"], dict(header["graph"])
-    except (KeyError, ValueError, TypeError):
+    except (KeyError, ValueError, TypeError, RecursionError):
         raise LipflowError(f"{path}: damaged, or not a lipflow model") from None
     if version != FORMAT:
         raise LipflowError(f"{path}: model format {version} needs a newer lipflow")

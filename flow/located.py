@@ -81,13 +81,15 @@ def parse(text: str, name: str, numbered: bool = True) -> Any:
         raise GraphError(f"{name}: nested past the limit of {DEEPEST} deep") from None
 
 
-def locate(value: Any, place: str) -> Any:
+def locate(value: Any, place: str, depth: int = 0) -> Any:
     """A deep copy of plain data, all of it said to come from `place`."""
+    if depth > DEEPEST:
+        raise GraphError(f"{place}: nested past the limit of {DEEPEST} deep")
     if isinstance(value, list | tuple):
-        return [locate(item, place) for item in value]
+        return [locate(item, place, depth + 1) for item in value]
     if not isinstance(value, dict):
         return value
     mapping = Located(place)
     for key, item in value.items():
-        mapping.put(str(key), locate(item, place), place)
+        mapping.put(str(key), locate(item, place, depth + 1), place)
     return mapping

@@ -59,7 +59,8 @@ class Windowed(Node):
         worked, repeats = np.unique(
             np.where(held.valid[leaders], leaders, own), return_inverse=True
         )
-        values = self.combine(held.values[neighbours(held.valid, self.offsets)[worked]])[repeats]
+        values = self.combine(held.values[neighbours(held.valid, self.offsets)[worked]])
+        values = values[repeats] if self._stride > 1 else values
         keep = max(0, stop - self.behind)
         self.held, self.given, self._dropped = [held[keep:]], stop - keep, self._dropped + keep
         until = held.times[stop] if stop < len(held) else held.until

@@ -1,4 +1,4 @@
-"""Multi-layer perceptrons: trained by scikit-learn, kept as arrays, and run with numpy."""
+"""Multi-layer perceptrons: trained by scikit-learn, kept as arrays, and run without it."""
 
 from collections.abc import Iterable
 from itertools import count, takewhile
@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from lipflow.flow.kernel import copy_into, kernel
 from lipflow.flow.node import Arrays
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
@@ -23,20 +24,46 @@ def layer_arrays(layers: Iterable[tuple[np.ndarray, np.ndarray]]) -> Arrays:
 def read_layers(arrays: Arrays) -> Layers:
     numbers = takewhile(lambda number: f"weights{number}" in arrays, count())
     return [
-        (arrays[f"weights{n}"].astype("f4"), arrays[f"biases{n}"].astype("f4")) for n in numbers
+        (arrays[f"weights{n}"].astype("f4", "C"), arrays[f"biases{n}"].astype("f4"))
+        for n in numbers
     ]
 
 
 def logits(layers: Layers, inputs: np.ndarray) -> np.ndarray:
-    for number, (weights, biases) in enumerate(layers):
-        inputs = (np.maximum(inputs, 0, out=inputs) if number else inputs) @ weights
-        inputs += biases
-    return inputs
+    (weights, biases), *later = layers
+    units = inputs @ weights + biases
+    for weights, biases in later:
+        if biases.shape != weights.shape[1:] or len(weights) != units.shape[1]:
+            raise ValueError("its layers do not fit together")
+        units = _rectified_layer(units, weights, biases)
+    return units
+
+
+@kernel
+def _rectified_layer(units: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    """`maximum(units, 0) @ weights + biases`. Most units are off, and their weights go unread."""
+    result = np.empty((len(units), len(biases)), np.float32)
+    on, levels = np.zeros(len(weights) + 4, np.uint32), np.zeros(len(weights) + 4, np.float32)
+    for frame in range(len(units)):
+        count, sums = 0, result[frame]
+        for unit in range(len(weights)):
+            on[count], levels[count] = unit, units[frame, unit]
+            count += units[frame, unit] > 0
+        levels[count : count + 4] = 0
+        copy_into(sums, biases)
+        for n in range(0, count, 4):  # four rows at a time, to write the sums less often
+            a, b, c, d = weights[on[n]], weights[on[n + 1]], weights[on[n + 2]], weights[on[n + 3]]
+            p, q, r, s = levels[n], levels[n + 1], levels[n + 2], levels[n + 3]
+            for column in range(len(sums)):
+                sums[column] += p * a[column] + q * b[column] + r * c[column] + s * d[column]
+    return result
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
     scores = scores - scores.max(-1, keepdims=True)
-    return scores - np.log(np.exp(np.maximum(scores, -40)).sum(-1, keepdims=True))
+    shares = scores.clip(-40, 0)  # denormal numbers are very slow
+    scores -= np.log(np.exp(shares, out=shares).sum(-1, keepdims=True))
+    return scores
 
 
 class Trainer:

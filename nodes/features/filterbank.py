@@ -46,7 +46,9 @@ class Filterbank(Node):
         return Stream(FEATURES, (self.bands,), RATE)
 
     def measure(self, frames: np.ndarray) -> np.ndarray:
-        spectra = np.fft.rfft(frames * self.taper, _FFT)
+        padded = np.zeros((len(frames), _FFT), np.float32)
+        np.multiply(frames, self.taper * _FFT, out=padded[:, :_WIDTH])
+        spectra = np.fft.rfft(padded, norm="forward")  # unscaled, numpy works in double precision
         power = np.square(spectra.real) + np.square(spectra.imag)
         return np.log(np.maximum(power @ self.filters.T, _FLOOR))
 

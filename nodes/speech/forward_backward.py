@@ -19,7 +19,7 @@ def occupancy(
     """
     ends = np.array([len(scores)]) if ends is None else ends
     best = scores.max(1, keepdims=True)
-    likelihoods = np.exp(np.maximum(scores - best, -_DEEPEST), dtype=float)
+    likelihoods = np.exp((scores - best).clip(-_DEEPEST, 0), dtype=float)
     posteriors, loops = np.zeros((len(scores), len(network.states))), np.zeros(len(network.states))
     totals = _sweep(network, likelihoods, ends, posteriors, loops)
     return posteriors, loops, totals + np.diff(best.cumsum(dtype=float)[ends - 1], prepend=0)

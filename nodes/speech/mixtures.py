@@ -37,7 +37,7 @@ class Mixtures:
         densities = frames @ self._coefficients[:, states].swapaxes(1, 2)
         best = densities.max(0)
         densities -= best
-        shares = np.exp(np.maximum(densities, -_FAINT, out=densities), out=densities)
+        shares = np.exp(densities.clip(-_FAINT, 0, out=densities), out=densities)
         total = shares.sum(0)
         shares /= total
         return best + np.log(total), shares

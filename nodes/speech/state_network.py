@@ -104,7 +104,8 @@ class StateNetwork(Windowed):
         strangeness = np.square((split[:, -1] - self.centre[-1]) @ self.whitening).mean(1)
         if self.strangest:
             scores *= (2 - 2 * strangeness / self.strangest).clip(0, 1)[:, None]
-        return (scores - 10 * np.log(np.maximum(strangeness, 1))[:, None])[:, self.classes]
+        scores -= 10 * np.log(np.maximum(strangeness, 1))[:, None]
+        return scores.take(self.classes, 1)
 
     def _standard(self, split: np.ndarray) -> np.ndarray:
         return ((split - self.centre) * self.scale).clip(-6, 6).reshape(len(split), -1)

@@ -110,7 +110,7 @@ class StreamWeigher(Node):
             if block.valid.any():
                 relative = log_softmax(block.values)
                 levels[stream] = block.values[:, 0] - relative[:, 0]
-                np.maximum(relative, -30, out=scores[stream])
+                relative.clip(-30, 0, out=scores[stream])
         scores[~valid] = 0
         posteriors = np.exp(scores)
         posteriors[~valid] = 1 / len(self.lexicon)
