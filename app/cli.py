@@ -195,13 +195,15 @@ def track(
     profile: Profile = False,
 ) -> None:
     """Find the face, eyes and lips in each frame."""
+    from lipflow.files import check_outputs
     from lipflow.manifests import named_clips
     from lipflow.tables import frame_line
     from lipflow.tracking import track_all
 
+    check_outputs([csv], files)  # a manifest is an input too
     failed, found = False, dict[str, bool]()
     for frame in track_all(
-        named_clips(files, fps),
+        named_clips(files, fps, written=crops),
         csv=csv,
         crops=crops,
         overlay=overlay,

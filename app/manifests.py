@@ -41,14 +41,20 @@ def read_manifests(manifests: Manifests, needed: Sequence[str] = ("path", "text"
     return clips
 
 
-def named_clips(names: Iterable[str], fps: float) -> list[Clip]:
-    """What a command's FILE arguments name: clips, or manifests or whole folders of them."""
+def named_clips(names: Iterable[str], fps: float, written: Path | None = None) -> list[Clip]:
+    """What a command's FILE arguments name: clips, or manifests or whole folders of them.
+
+    A folder's clips leave out those in `written`, a folder within it that earlier runs filled.
+    """
     clips: list[Clip] = []
     for name in names:
         if name.lower().endswith(".csv"):
             clips += read_manifests(name, needed=["path"])
         elif Path(name).is_dir() and not _holds_frames(Path(name)):
-            clips += clips_under(Path(name)) or [Clip(name)]
+            found = clips_under(Path(name))
+            if written and Path(name).resolve() in (ours := written.resolve()).parents:
+                found = [clip for clip in found if ours not in clip.files[0].resolve().parents]
+            clips += found or [Clip(name)]
         else:
             clips.append(Clip(name))
     return [replace(clip, fps=fps) for clip in clips]
@@ -73,9 +79,7 @@ def _rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, st
             if header := next((row for row in titles if {*needed} <= {*row}), None):
                 break
         else:
-            raise LipflowError(
-                f"{path}: no header row names the columns {' and '.join(map(repr, needed))}"
-            )
+            raise LipflowError(f"{path}: no header row names {' and '.join(map(repr, needed))}")
         for name in header:
             if name in COLUMNS and header.count(name) > 1:
                 raise LipflowError(f"{path}:{reader.line_num}: two columns are called '{name}'")

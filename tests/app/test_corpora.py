@@ -23,9 +23,9 @@ def folder(corpus, tmp_path):
 
 def test_a_folder_gives_crops_of_any_size_under_names_of_their_own(folder):
     for _ in range(2):  # our own crops may be replaced
-        words = "track talks --crops mouths --set mouth.size=96 --set mouth.span=2"
+        words = "track talks --crops talks/mouths --set mouth.size=96 --set mouth.span=2"
         assert command(*words.split(), cwd=folder).returncode == 0
-    crops = sorted((folder / "mouths").iterdir())
+    crops = sorted((folder / "talks/mouths").iterdir())
     assert [crop.name for crop in crops] == ["ann-01.mp4", "bob-01.mp4"]
     pictures = [picture for _, picture in read_pictures(crops[0])]
     assert len(pictures) == len(list(read_pictures(folder / "talks/ann/01.mp4")))
@@ -36,6 +36,7 @@ def test_a_manifest_of_only_paths_lists_the_clips(folder, model_file):
     (folder / "list.csv").write_text("path\ntalks/bob/01.mp4\ntalks/ann/01.mp4\n")
     result = command("recognize", "list.csv", "--model", model_file, "--json", cwd=folder)
     assert [line["text"] for line in json_lines(result.stdout)] == ["lights off", "lights on"]
+    assert "also an input" in command("track", "list.csv", "--csv", "list.csv", cwd=folder).stderr
 
 
 def test_output_names_say_what_differs(tmp_path):
