@@ -4,8 +4,9 @@ import pickle
 import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,29 +26,33 @@ def started(jobs: int | None) -> Iterator[Workers]:
         jobs = cpu_count()
     if jobs < 1:
         raise LipflowError("jobs must be at least 1")
-    with TemporaryDirectory(prefix="lipflow-", ignore_cleanup_errors=True) as folder:
+    with ExitStack() as cleanup:
+        folder = TemporaryDirectory(prefix="lipflow-", ignore_cleanup_errors=True)
         try:
-            yield _Processes(jobs, Path(folder))
+            yield _Processes(jobs, Path(cleanup.enter_context(folder)), cleanup)
         except BrokenExecutor:
             cause = "a worker was killed, perhaps for lack of memory"
             raise LipflowError(f"{cause}; try fewer --jobs") from None
 
 
 class _Processes(Workers):
-    def __init__(self, jobs: int, folder: Path) -> None:
-        self.jobs, self.folder = jobs, folder
+    def __init__(self, jobs: int, folder: Path, cleanup: ExitStack) -> None:
+        self.jobs, self.folder, self.cleanup = jobs, folder, cleanup
+
+    @cached_property
+    def pool(self) -> Executor:
+        """Our own: joblib's shared one belongs to the caller, and keeps an old working folder."""
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        pool = ProcessPoolExecutor(self.jobs, env=ONE_THREAD, initializer=_leave_interrupts)
+        return self.cleanup.enter_context(pool)
 
     def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
         if self.jobs == 1 or len(calls) == 1:
             return (function(*arguments) for function, *arguments in calls)
-        from joblib.externals.loky import get_reusable_executor
-
-        # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        pool = get_reusable_executor(
-            self.jobs, timeout=60, env=ONE_THREAD, initializer=_leave_interrupts
-        )
-        return in_order(lambda call: pool.submit(*call), calls, 2 * self.jobs)
+        return in_order(lambda call: self.pool.submit(*call), calls, 2 * self.jobs)
 
     def scatter(self, pieces: Sequence[Any]) -> Shards:
         shards = _Files(self, len(pieces))

@@ -2,6 +2,7 @@
 
 import shutil
 
+import joblib
 import pytest
 
 import lipflow
@@ -80,3 +81,12 @@ def test_finding_nothing_is_said_but_is_no_failure(tmp_path, model_file):
     heard = command("recognize", "wall.mp4", "--model", model_file, cwd=tmp_path)
     assert "no face was found in 1 of 1: wall.mp4" in tracked.stderr and "nothing" in heard.stderr
     assert tracked.returncode == heard.returncode == 0 and heard.stdout == "\n"
+
+
+def test_workers_follow_the_working_folder_and_leave_joblib_to_its_caller(
+    folder, model_file, monkeypatch
+):
+    for talker, text in ("ann", "lights on"), ("bob", "lights off"):
+        monkeypatch.chdir(folder / "talks" / talker)
+        assert {r.text for r in lipflow.recognize(["01.mp4"] * 2, model_file, jobs=2)} == {text}
+    assert joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)) == [1, 2]
