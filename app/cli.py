@@ -1,7 +1,5 @@
 """The command line. Each command is a thin call into the Python function of the same name."""
 
-import atexit
-import gc
 import json
 import os
 import signal
@@ -36,7 +34,7 @@ from lipflow.options import (
     one_snr_each,
 )
 from lipflow.progress import note, some
-from lipflow.workers import ONE_THREAD
+from lipflow.workers import ONE_THREAD, spare_the_collector
 
 cli = typer.Typer(
     help="Speech recognition that listens and reads lips.",
@@ -392,8 +390,7 @@ def _report(error: str | None) -> bool:
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
-    atexit.register(gc.freeze)  # nor need they be swept on the way out
+    spare_the_collector()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are cleared away
     try:
         cli(one_snr_each(sys.argv[1:]), prog_name="lipflow")

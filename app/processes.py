@@ -15,7 +15,7 @@ from weakref import finalize
 
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.shards import Shards
-from lipflow.workers import ONE_THREAD, Workers, in_order
+from lipflow.workers import ONE_THREAD, Workers, in_order, spare_the_collector
 
 
 @contextmanager
@@ -46,7 +46,7 @@ class _Processes(Workers):
 
         # Loky takes a worker that has grown for a leaking one, and replaces it with a warning.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        pool = ProcessPoolExecutor(self.jobs, env=ONE_THREAD, initializer=_leave_interrupts)
+        pool = ProcessPoolExecutor(self.jobs, env=ONE_THREAD, initializer=_start_worker)
         return self.cleanup.enter_context(pool)
 
     def call(self, calls: Sequence[tuple]) -> Iterator[Any]:
@@ -85,9 +85,9 @@ class _Piece(str):
     """The name of a file that this run wrote, in a folder that only this user can open."""
 
 
-def _leave_interrupts() -> None:
-    """Ctrl-C is for the main process, which then stops handing out work."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to act on
+    spare_the_collector()
 
 
 def _on_files(result: Path | None, function: Callable, *arguments: Any) -> Any:

@@ -1,5 +1,7 @@
 """What local processes and a cluster have in common."""
 
+import atexit
+import gc
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +22,12 @@ T = TypeVar("T")
 ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+
+
+def spare_the_collector() -> None:
+    """For processes that are wholly ours."""
+    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
+    atexit.register(gc.freeze)  # nor need they be swept on the way out
 
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:

@@ -7,7 +7,6 @@ import argparse
 import subprocess
 import tempfile
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from build_model import MANIFESTS, NOISES
@@ -53,17 +52,9 @@ def wer(clips, texts):
     return errors / sum(len(clip.words) for clip in clips)
 
 
-sound_of = cache(read_noise)
-
-
-@cache
-def reader():
-    return open_graph("track")
-
-
 def arrays(clip):
     ports = [Port("clip", "video"), Port("clip", "audio")]
-    video, audio = run_clip(reader(), clip, ports).collect().values()
+    video, audio = run_clip(open_graph("track"), clip, ports).collect().values()
     return Clip(text=clip.text, video=np.stack(video.values), audio=audio.values)
 
 
@@ -73,7 +64,7 @@ def grid():
 
 
 def late_noise(clip, random):
-    noise = stretch(sound_of(BABBLE), len(clip.audio), random)
+    noise = stretch(read_noise(BABBLE), len(clip.audio), random)
     noise = noise * (np.arange(len(noise)) > 22_000)
     return replace(clip, audio=with_noise(Block.of(clip.audio, 16000), noise, -10).values)
 
@@ -85,7 +76,7 @@ def covered(clip, random):
 
 
 def mouthed(clip, random):
-    return replace(clip, audio=stretch(sound_of(NOISES[1]), len(clip.audio), random) / 10)
+    return replace(clip, audio=stretch(read_noise(NOISES[1]), len(clip.audio), random) / 10)
 
 
 def spoilt_wer(clips, spoil, model, streams="both"):

@@ -284,11 +284,11 @@ def training():
     show("Baum-Welch", own, other, "hmmlearn")
 
 
-def corpus():
+def corpus(graphs=("hough-dct", "avsr")):
     """The large corpus lists each clip ten times, so the cache is off."""
     with tempfile.TemporaryDirectory() as folder:
         manifests = [relabelled(folder, times, TRAINING * times) for times in (1, 10)]
-        for graph in ("hough-dct", "avsr"):
+        for graph in graphs:
             train = [*LIPFLOW, "train", "--graph", graph, "--no-cache", "-o", f"{folder}/m"]
             small, big = race(*(process(*train, m, "--jobs", 1) for m in manifests), rounds=1)
             show_growth(f"`train --graph {graph}`, 7,000 clips", big, small, "700 clips")
