@@ -138,12 +138,16 @@ class StateNetwork(Windowed):
         frames = corpus.map(_frames).total()
         if not self.layers or frames < 20:
             return self.learnt
-        trainer = Trainer.resumed(self.layers, rate=3e-4)
+        # The new clips' own prior is lent to the last layer, or unsaid words would be learnt away.
+        *hidden, (weights, biases) = self.layers
+        counts = 1 + np.bincount(next(self._chunks(corpus))[1], minlength=len(biases))
+        lent = np.log(counts / counts.sum() / self.learnt["shares"], dtype="f4")
+        trainer = Trainer.resumed([*hidden, (weights, biases + lent)], rate=3e-4)
         for _, (inputs, labels) in zip(range(3 + min(frames // 1000, 40)), self._chunks(corpus)):
             trainer.learn(self._standard(inputs), labels, first_layer_only=True)
         means = inputs[:, -1] - self.centre[-1]  # the new talker is no stranger now
         scatter = np.linalg.inv(self.whitening @ self.whitening.T) + means.T @ means / len(means)
-        return self.learnt | layer_arrays(trainer.averaged) | _whitening(scatter / 2)
+        return self.learnt | layer_arrays(trainer.averaged[:1]) | _whitening(scatter / 2)
 
     def _chunks(self, corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         held: list[tuple[np.ndarray, np.ndarray]] = []

@@ -76,20 +76,15 @@ def test_a_long_recording_is_cut_into_sentences(avsr):
 
 def test_adapting_suits_a_new_voice_and_keeps_words_that_it_did_not_say(avsr):
     def higher(text, seed):
-        return replace(say(text, seed), rate=20500, video=None)
+        return replace(say(text, seed), rate=21000, video=None)
 
-    adapted = lipflow.train([higher(text, 1) for text in SENTENCES[:12:2]], start_from=avsr, jobs=1)
-    tests = [higher(text, 2) for text in SENTENCES]
-    before, after = (
-        sum(
-            w.confidence
-            for r, t in zip(lipflow.recognize(tests, m), tests)
-            for w in r.words
-            if w.word in t.words
-        )
-        for m in (avsr, adapted)
-    )
-    assert after > before
+    def right(model):
+        results = lipflow.recognize([higher(text, 2) for text in SENTENCES], model)
+        return [text for text, result in zip(SENTENCES, results) if result.text == text]
+
+    said = SENTENCES[:12:2]  # without "phone", "off" or "low"
+    adapted = lipflow.train([higher(text, 1) for text in said], start_from=avsr, jobs=1)
+    assert len(right(adapted)) > max(len(right(avsr)), 10)
     assert lipflow.recognize(say("phone low", 5), adapted).text == "phone low"
     with pytest.raises(LipflowError, match="the model lacks hello"):
         lipflow.train([replace(say("on"), text="hello")], start_from=avsr, jobs=1)
