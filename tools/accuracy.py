@@ -12,17 +12,20 @@ import numpy as np
 from build_model import MANIFESTS, NOISES
 from datasets import BUILD, DATA, rows
 from joblib import Parallel, delayed
-from pocket_sphinx import transcribe
+from pocket_sphinx import read_pcm, transcribe
 
 import lipflow
 from lipflow import Block, Clip, Model
+from lipflow.evaluation import USUAL_SNRS, noisy
 from lipflow.feeding import STREAMS, run_clip
 from lipflow.flow.wiring import Port
 from lipflow.manifests import read_manifests
 from lipflow.model import open_graph
 from lipflow.noise import read_noise, stretch, with_noise
+from lipflow.recorded_corpus import record_corpus
 from lipflow.scoring import word_errors
 from lipflow.tables import score_table
+from lipflow.workers import working
 
 TRAIN, DEV, BABBLE = DATA / "grid/train.csv", DATA / "grid/dev.csv", DATA / "noise/babble-eval.flac"
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -61,6 +64,21 @@ def arrays(clip):
 def grid():
     for graph in ("hough-dct", "avsr"):
         print(graph, score_table(lipflow.evaluate(DEV, trained(graph), noise=BABBLE), False))
+
+
+def sphinx():
+    """PocketSphinx on the very sound that `grid` scores."""
+
+    def pcm(recording):
+        [samples] = (sound.values for sound in recording.sounds.values())
+        return (32767 * samples / max(1, abs(samples).max())).astype("i2").tobytes()
+
+    clips, babble = read_manifests(DEV), read_noise(BABBLE)
+    with working(1) as workers:
+        clean = record_corpus(clips, Model.load(), workers, True, False).total(list)
+    for snr in (None, *USUAL_SNRS):
+        heard = clean if snr is None else [noisy(recording, babble, snr) for recording in clean]
+        print(f"PocketSphinx, SNR {snr}: {wer(heard, transcribe(map(pcm, heard))):.1%}")
 
 
 def late_noise(clip, random):
@@ -200,7 +218,7 @@ def voices():
     new, rest, heard, before, after = (
         [item for part in parts for item in part] for parts in zip(*folds)
     )
-    ours, theirs = wer(new, heard), wer(new, transcribe(clip.path for clip in new))
+    ours, theirs = wer(new, heard), wer(new, transcribe(read_pcm(clip.path) for clip in new))
     print(f"new voices, {len(new)} clips: {ours:.1%}; PocketSphinx {theirs:.1%}")
     print(f"adapting, {len(rest)} clips: {wer(rest, before):.1%} -> {wer(rest, after):.1%}")
 
@@ -268,7 +286,7 @@ def ablations(fold=2):
 if __name__ == "__main__":
     parts = {
         f.__name__: f
-        for f in (grid, conditions, refusal, voices, letters, digits, awkward, ablations)
+        for f in (grid, sphinx, conditions, refusal, voices, letters, digits, awkward, ablations)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

@@ -297,7 +297,7 @@ def corpus(graphs=("hough-dct", "avsr")):
 def jobs():
     os.sched_setaffinity(0, CORES)
     one, two = race(
-        *(process(*LIPFLOW, "recognize", "--jobs", n, *CLIPS[:500]) for n in (1, 2)), rounds=1
+        *(process(*LIPFLOW, "recognize", "--jobs", n, *CLIPS[:500]) for n in (1, 2)), rounds=3
     )
     show("`recognize --jobs 2`, 500 clips", two[0], one[0], "`--jobs 1`")
 

@@ -11,21 +11,24 @@ public <s> = (bin|lay|place|set) (blue|green|red|white) (at|by|in|with)
   (zero|one|two|three|four|five|six|seven|eight|nine) (again|now|please|soon);"""
 
 
-def transcribe(paths):
+def read_pcm(path):
+    resampler = av.AudioResampler("s16", "mono", 16000)
+    with av.open(str(path)) as file:
+        frames = [made for frame in file.decode(audio=0) for made in resampler.resample(frame)]
+    return b"".join(frame.to_ndarray().tobytes() for frame in frames)
+
+
+def transcribe(sounds):
+    """Each sound is the bytes of 16-bit samples at 16 kHz."""
     decoder = Decoder(lm=None, loglevel="FATAL")
     decoder.add_jsgf_string("grid", GRAMMAR)
     decoder.activate_search("grid")
-    for path in paths:
-        resampler = av.AudioResampler("s16", "mono", 16000)
-        with av.open(str(path)) as file:
-            frames = [made for frame in file.decode(audio=0) for made in resampler.resample(frame)]
+    for sound in sounds:
         decoder.start_utt()
-        decoder.process_raw(
-            b"".join(frame.to_ndarray().tobytes() for frame in frames), full_utt=True
-        )
+        decoder.process_raw(sound, full_utt=True)
         decoder.end_utt()
         yield (decoder.hyp().hypstr if decoder.hyp() else "").replace("zed", "z")
 
 
 if __name__ == "__main__":
-    print(*transcribe(sys.argv[1:]), sep="\n")
+    print(*transcribe(map(read_pcm, sys.argv[1:])), sep="\n")
