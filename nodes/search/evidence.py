@@ -19,6 +19,15 @@ class Trace:
     weight: np.ndarray
     is_open: bool  # the stream has a unit for other speech
 
+    @property
+    def lead(self) -> np.ndarray:
+        """Of the path, over the better of other speech and silence."""
+        return self.path - np.maximum(self.other, self.silence)
+
+    @property
+    def over_silence(self) -> np.ndarray:
+        return (self.path - self.silence).clip(-CLEARLY_SPEECH, CLEARLY_SPEECH)
+
 
 @dataclass(frozen=True)
 class Evidence:

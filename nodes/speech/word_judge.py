@@ -17,8 +17,9 @@ from lipflow.nodes.arrays import read_arrays
 from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.kinds import WORDS
 from lipflow.nodes.neural.logistic import chances, fit_logistic, log_odds
-from lipflow.nodes.search.cues import ear_of, ends_in_silence, heard_cues, lips_of, taught_cues
+from lipflow.nodes.search.cues import ear_of, ends_in_silence, heard_cues
 from lipflow.nodes.search.sentence import Refusal, Sentence
+from lipflow.nodes.search.taught_cues import lips_of, taught_cues
 
 Heard = tuple[Sentence, tuple[str, ...]]  # with what was said
 
