@@ -18,6 +18,7 @@ from lipflow.nodes.io.joins import Timeline
 MOST_PIXELS = 8192 * 8192
 _SHORTFALL = 0.5  # seconds by which a track may end before its header says, and be whole
 _SETTLING = 1.0  # seconds that are decoded before a start, as the sound's decoder needs them
+_INDEXED = (".mp4", ".mov")
 _MPEG_STREAMS = ("mpeg", "mpegts")  # they have no index, and may be joined end to end
 
 
@@ -27,16 +28,10 @@ class DamagedFile(LipflowError):
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[InputContainer]:
-    # Without a pattern, `photo%d.jpg` is one photo's name.
-    file, hints = Path(path), {"max_pixels": str(MOST_PIXELS), "pattern_type": "none"}
-    if file.suffix.lower() in (".mp4", ".mov"):
-        hints["skip_frame"] = "all"  # their index tells all that probing would decode a frame for
     try:
-        if file.stat().st_size == 0:
+        if Path(path).stat().st_size == 0:
             raise LipflowError(f"{path}: the file is empty")
-        # The whitelist keeps a playlist that is dressed up as a video off the network.
-        options = {"protocol_whitelist": "file"}
-        container = av.open(f"file:{file.resolve()}", container_options=options, options=hints)
+        container = _container(Path(path).resolve(), Path(path).suffix.lower() in _INDEXED)
     except OSError as error:
         raise LipflowError(f"{path}: {error.strerror}") from None
     except av.FFmpegError:
@@ -45,6 +40,20 @@ def opened(path: str | Path) -> Iterator[InputContainer]:
         if not (container.streams.video or container.streams.audio):
             raise LipflowError(f"{path}: it has neither picture nor sound")
         yield container
+
+
+def _container(file: Path, indexed: bool) -> InputContainer:
+    """FFmpeg probes a file with decoders, which is most of the work. An index tells as much."""
+    # The whitelist keeps a playlist that is dressed up as a video off the network.
+    options = {"protocol_whitelist": "file"} | ({"codec_whitelist": "none"} if indexed else {})
+    # Without a pattern, `photo%d.jpg` is one photo's name.
+    hints = {"max_pixels": str(MOST_PIXELS), "pattern_type": "none"}
+    container = av.open(f"file:{file}", container_options=options, options=hints)
+    codecs = (track.codec_context for track in container.streams.video)
+    if indexed and any(codec and not codec.width for codec in codecs):  # H.263's and MPEG-4's
+        container.close()
+        return _container(file, indexed=False)
+    return container
 
 
 def find_track(container: InputContainer, kind: Literal["video", "audio"]) -> Any:
