@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
@@ -37,8 +37,18 @@ def kernel(function: F) -> F:
     return compiled
 
 
+class _Entries(CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> tuple:
+        """Leaves out numba's own empty environments, whose loading imports its compiler."""
+        *parts, environments = super().reduce(compiled)
+        kept = [e for e in environments if e.consts or not _is_numbas(e.globals["__name__"])]
+        return *parts, tuple(kept)
+
+
 class _Cache(FunctionCache):
     """Numba's cache, but quicker to load from, and aware of kernels called in other files."""
+
+    _impl_class = _Entries
 
     def __init__(self, function: Callable, files: set[str]) -> None:
         super().__init__(function)
@@ -59,6 +69,10 @@ class _Cache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next run's time
             super().save_overload(signature, compiled)
+
+
+def _is_numbas(module: str) -> bool:
+    return module.partition(".")[0] == "numba"
 
 
 @cache

@@ -37,3 +37,11 @@ def test_kernels_run_where_no_folder_can_be_written(tmp_path):
     for folder in "__pycache__", "user":
         (tmp_path / folder).write_text("in the way, even for root")
     assert call(tmp_path) == (2, False)
+
+
+def test_a_cached_kernel_loads_without_numbas_array_library(tmp_path):
+    (tmp_path / "outer.py").write_text(
+        f"{HEAD}import sys, numpy as np\n@kernel\ndef made(): return len(np.zeros(2))\n"
+        "def twice(): return made() + ('numba.np.arrayobj' in sys.modules)"
+    )
+    assert [call(tmp_path), call(tmp_path)] == [(3, True), (2, False)]
