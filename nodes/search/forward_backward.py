@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipflow.flow.kernel import kernel
+from lipflow.flow.kernel import copy_into, kernel
 from lipflow.nodes.search.network import Network
 
 _DEEPEST = 200.0  # nats below a frame's best score, so that one odd frame cannot end every path
@@ -34,15 +34,18 @@ def forward_step(
     after: np.ndarray,
 ) -> float:
     """One frame. `after` and `nodes` are rewritten to sum to 1; gives the sum that they had."""
-    stay, bounds = network.stay, network.bounds
-    total = 0.0
+    stay, bounds, states = network.stay, network.bounds, network.states
+    # One long loop vectorises, as many short ones do not. It is wrong only where a chain begins.
+    for position in range(len(after) - 1):
+        moved = before[position] * (1 - stay[position])
+        after[position + 1] = before[position + 1] * stay[position + 1] + moved
     for chain in range(len(network.words)):
-        inflow = nodes[network.sources[chain]] * network.entries[chain]
-        for position in range(np.uint64(bounds[chain]), np.uint64(bounds[chain + 1])):
-            kept = before[position] * stay[position]
-            after[position] = (kept + inflow) * likelihoods[np.uint64(network.states[position])]
-            inflow = before[position] - kept
-            total += after[position]
+        first, entered = bounds[chain], nodes[network.sources[chain]] * network.entries[chain]
+        after[first] = before[first] * stay[first] + entered
+    total = 0.0
+    for position in range(len(after)):
+        after[position] *= likelihoods[np.uint64(states[position])]
+        total += after[position]
     scale = 1 / max(total, 1e-300)
     for position in range(len(after)):
         share = after[position] * scale
@@ -62,9 +65,10 @@ def _sweep(
     alpha: np.ndarray,
     loops: np.ndarray,
 ) -> np.ndarray:
-    stay, bounds = network.stay, network.bounds
+    stay, bounds, states = network.stay, network.bounds, network.states
     totals, sums = np.zeros(len(ends)), np.zeros(len(alpha))
     nodes, ahead = np.zeros(len(network.finals)), np.zeros(len(stay))
+    onward = np.empty_like(ahead)  # `ahead` of wherever each position leads
     for utterance in range(len(ends)):
         first, stop = ends[utterance - 1] if utterance else 0, ends[utterance]
         nodes[:], nodes[0], ahead[:] = 0, 1, 0
@@ -80,18 +84,19 @@ def _sweep(
         # Backwards, `ahead` is beta times the likelihood, of the frame after this one.
         nodes[:] = network.finals / finished
         for frame in range(stop - 1, first - 1, -1):
-            here, scale = alpha[frame], 1 / sums[frame]
+            here, heard, scale = alpha[frame], likelihoods[frame], 1 / sums[frame]
+            copy_into(onward, ahead[1:])
             for chain in range(len(network.words)):
-                onward = nodes[network.targets[chain]]
-                for step in range(bounds[chain + 1] - 1, bounds[chain] - 1, -1):
-                    position = np.uint64(step)
-                    looped = stay[position] * ahead[position]
-                    beta = looped + (1 - stay[position]) * onward if here[position] > 0 else 0.0
-                    loops[position] += here[position] * looped
-                    here[position] *= beta
-                    onward = ahead[position]
-                    likelihood = likelihoods[frame, np.uint64(network.states[position])]
-                    ahead[position] = beta * likelihood * scale if here[position] > 1e-30 else 0.0
+                onward[bounds[chain + 1] - 1] = nodes[network.targets[chain]]
+            for position in range(len(here)):
+                looped = stay[position] * ahead[position]
+                beta = looped + (1 - stay[position]) * onward[position]
+                beta = beta if here[position] > 0 else 0.0
+                loops[position] += here[position] * looped
+                here[position] *= beta
+                ahead[position] = beta * scale if here[position] > 1e-30 else 0.0
+            for position in range(len(here)):
+                ahead[position] *= heard[np.uint64(states[position])]
             nodes[:] = 0
             for chain in range(len(network.words)):
                 nodes[network.sources[chain]] += network.entries[chain] * ahead[bounds[chain]]
