@@ -15,6 +15,7 @@ from lipflow.nodes.kinds import SAMPLE_RATE
 
 _SLACK = 0.03  # seconds; timestamps are rounded, so a smaller jump than this is no gap
 _RUN = 1.0  # seconds that are mixed at once, to hide Python's cost
+_FLOATS = "fltp"  # as most decoders give them, so that mono at our rate needs no conversion
 _GAINS = {"FC": 2.0, "FL": sqrt(2), "FR": sqrt(2)}  # as in FFmpeg's mix, which favours dialogue
 
 
@@ -52,7 +53,7 @@ def read_sound(
 def mono_frames(decoded: Iterable[av.AudioFrame], rate: int) -> Iterator[Any]:
     """Frames of any layout, format and rate, which may change midway, as mono floats."""
     for (_, _, layout), alike in groupby(decoded, _setup):
-        resampler = av.AudioResampler("flt", "mono", rate)
+        resampler = av.AudioResampler(_FLOATS, "mono", rate)
         for frame in alike if layout.nb_channels == 1 else _mixed(alike, layout):
             yield from resampler.resample(frame)
         yield from resampler.resample(None)
@@ -68,7 +69,7 @@ def _mixed(decoded: Iterable[av.AudioFrame], layout: av.AudioLayout) -> Iterator
     for run in _runs(decoded):
         first, whole = run[0], np.hstack([frame.to_ndarray() for frame in run])
         samples = whole.T if first.format.is_planar else whole.reshape(-1, len(gains))
-        mono = av.AudioFrame.from_ndarray(mixer.mix(samples)[None], "flt", "mono")
+        mono = av.AudioFrame.from_ndarray(mixer.mix(samples)[None], _FLOATS, "mono")
         mono.sample_rate, mono.pts, mono.time_base = first.sample_rate, first.pts, first.time_base
         yield mono
 

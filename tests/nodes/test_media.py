@@ -48,6 +48,15 @@ def test_times_come_from_the_container(tmp_path):
     )
 
 
+@pytest.mark.parametrize("codec", ["h264", "mpeg4"])  # the index gives only the first's size
+def test_an_mp4_is_read_whether_or_not_its_index_gives_the_size(tmp_path, codec):
+    with av.open(tmp_path / "a.mp4", "w") as file:
+        track = file.add_stream(codec, 25, width=CARD.shape[1], height=CARD.shape[0])
+        file.mux(track.encode(av.VideoFrame.from_ndarray(CARD, "gray")) + track.encode())
+    [(_, picture)] = read_pictures(tmp_path / "a.mp4")
+    assert looks_like(picture, CARD)
+
+
 def test_stereo_at_44100_with_one_live_channel(tmp_path):
     tone = np.sin(2 * np.pi * 440 * np.arange(44100) / 44100) * 20000
     frame = av.AudioFrame.from_ndarray(
