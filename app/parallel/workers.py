@@ -22,7 +22,7 @@ ONE_THREAD = dict.fromkeys(
 
 def spare_the_collector() -> None:
     """For processes that are wholly ours."""
-    gc.set_threshold(100_000)  # importing numba makes many objects, and no garbage
+    gc.set_threshold(200_000)  # starting up makes 120,000 objects, and no garbage
     atexit.register(gc.freeze)  # nor need they be swept on the way out
 
 
