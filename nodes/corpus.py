@@ -55,20 +55,27 @@ class Corpus(ABC):
         """`function(utterances, *arguments)` for each shard of the corpus."""
 
     @abstractmethod
+    def lessons(self, function: Callable, *arguments: Any) -> Iterator[Any]:
+        """The same, one result at a time. Held-out clips are left out."""
+
+    @abstractmethod
     def varied(self, function: Callable, *arguments: Any) -> Iterator[Any]:
-        """The same without end, on augmented utterances. Held-out clips are left out."""
+        """The same without end, on augmented utterances."""
 
     @abstractmethod
     def trials(self, count: int, function: Callable, *arguments: Any) -> Iterator[Any]:
         """The same on about `count` playings of the held-out clips, in all kinds of conditions.
 
-        Some are nonsense, such as speech played backwards, or clips with no text. They have no
-        words.
+        Where none is held out, all are played. So are the clips of silence, which have no words.
         """
 
     @abstractmethod
+    def held(self, function: Callable[..., list], *arguments: Any) -> list:
+        """The same, joined, on the held-out clips: as they are, and with each stream alone."""
+
+    @abstractmethod
     def others(self, function: Callable[..., list], *arguments: Any) -> list:
-        """The same, joined, on the clips with no text: as they are, and with each stream alone."""
+        """The same on the clips with no text."""
 
     @abstractmethod
     def align(self) -> WordStates:

@@ -14,8 +14,11 @@ from lipflow.flow.node import Arrays
 from lipflow.formats.files import replacing
 from lipflow.nodes.arrays import read_arrays
 
-FORMAT = 2
+FORMAT = 3
 _HEADER = "lipflow.json"
+# What an earlier format's judge is given. Its limits are loose, so that true sentences still pass.
+_JUDGE = {"least_speech": 0.0, "leniency": 2.0, "word": (0.7, 0.0, 0.2, 0.1, -1.5)}
+_LEAST_LOG_POSTERIOR, _PRIOR = -5.0, 0.8
 
 
 def write_model(path: str | Path, recipe: Mapping, arrays: Arrays) -> None:
@@ -33,9 +36,11 @@ def read_model(path: Path) -> tuple[dict, Arrays]:
         version, recipe = header["format"], dict(header["graph"])
         if version == 1:
             arrays = _from_format_1(recipe, arrays)
+        if version in (1, 2):
+            arrays = _from_format_2(recipe, arrays)
     except (KeyError, ValueError, TypeError, AttributeError, RecursionError):
         raise LipflowError(f"{path}: damaged, or not a lipflow model") from None
-    if version not in (1, FORMAT):
+    if version not in (1, 2, FORMAT):
         raise LipflowError(f"{path}: model format {version!r:.20} needs a newer lipflow")
     for name, array in arrays.items():
         if fault := _fault(array):
@@ -70,6 +75,23 @@ def _from_format_1(recipe: dict, arrays: Arrays) -> Arrays:
         elif use == "viterbi-decoder":
             added[f"{name}:vocabulary"] = learnt[name]["words"]
     return arrays | added
+
+
+def _from_format_2(recipe: dict, arrays: Arrays) -> Arrays:
+    """In that, networks had no likeness, and the judge weighed cues that are no longer taken."""
+    uses, learnt = dict(_uses(recipe)), by_node(arrays)
+    states = max((len(own["stay"]) for own in learnt.values() if "stay" in own), default=1)
+    for name, own in learnt.items():
+        if uses.get(name) == "state-network" and "centre" in own:
+            own["axes"] = np.zeros((own["centre"][:-1].size, 0))
+            own["directions"] = np.zeros((0, len(own["shares"])))
+        elif uses.get(name) == "word-judge":
+            # Scores are posteriors over a prior, except for the fused ones that format 1 searched.
+            level = _PRIOR * np.log(states) * ("heard_word" in own)
+            given = _JUDGE | {"least_fit": level + _LEAST_LOG_POSTERIOR}
+            own |= {key: np.array(value) for key, value in given.items()}
+            del own["sentence"]
+    return {f"{name}:{key}": array for name, own in learnt.items() for key, array in own.items()}
 
 
 def _uses(recipe: dict, prefix: str = "") -> Iterator[tuple[str, str]]:

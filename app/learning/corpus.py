@@ -115,7 +115,7 @@ class _Playlist:
         wanted = [
             recording
             for recording in shard
-            if (recording.alignment is not None or recording.other_talk)
+            if recording.alignment is not None
             and any(block.valid.any() for block in recording.streams.values())
             for _ in range(self.times(recording))
         ]
@@ -128,8 +128,7 @@ class _Playlist:
         return (self.method(augmenter, recording, random) for recording in wanted)
 
     def times(self, recording: Recording) -> int:
-        usual = 0 if recording.other_talk else self.by_talker.get(recording.speaker, 0)
-        return self.by_number.get(recording.number, usual)
+        return self.by_number.get(recording.number, self.by_talker.get(recording.speaker, 0))
 
 
 @dataclass(frozen=True)
@@ -178,6 +177,10 @@ class RecordedCorpus(Corpus):
     def map(self, function: Callable, *arguments: Any) -> Shards:
         return self.recordings.map(_plain, self.view, function, *arguments)
 
+    def lessons(self, function: Callable, *arguments: Any) -> Iterator[Any]:
+        playlist = self._playlist(None, self.repeats, dict.fromkeys(self.held_out, 0))
+        return self.recordings.each(_played, self.view, playlist, function, *arguments)
+
     def varied(self, function: Callable, *arguments: Any) -> Iterator[Any]:
         rounds = ceil(4 * _SHARD / len(self.transcripts))  # so that each call is worth making
         by_talker = {talker: times * rounds for talker, times in self.repeats.items()}
@@ -188,17 +191,23 @@ class RecordedCorpus(Corpus):
 
     def trials(self, count: int, function: Callable, *arguments: Any) -> Iterator[Any]:
         numbers = self.held_out or range(len(self.transcripts))
-        untexted = [number for number, words in enumerate(self.transcripts) if not words]
         by_number = {
             number: min(_MOST_PLAYINGS, ceil(share * count / len(own)))
-            for own, share in ((numbers, 1), (untexted, _UNTEXTED_SHARE))
+            for own, share in ((numbers, 1), (self.untexted, _UNTEXTED_SHARE))
             for number in own
         }
         playlist = self._playlist(Augmenter.trial, {}, by_number)
         return self.recordings.each(_played, self.view, playlist, function, *arguments)
 
+    def held(self, function: Callable[..., list], *arguments: Any) -> list:
+        return self.recordings.total(_each_way, self.view, self.held_out, function, *arguments)
+
     def others(self, function: Callable[..., list], *arguments: Any) -> list:
-        return self.recordings.total(_untexted, self.view, function, *arguments)
+        return self.recordings.total(_each_way, self.view, self.untexted, function, *arguments)
+
+    @property
+    def untexted(self) -> frozenset[int]:
+        return frozenset(number for number, words in enumerate(self.transcripts) if not words)
 
     def _playlist(
         self, method: Callable | None, by_talker: dict[str, int], by_number: dict[int, int]
@@ -234,6 +243,12 @@ def _played(
     return function([view.utterance(recording) for recording in played], *arguments)
 
 
-def _untexted(recordings: list[Recording], view: _View, function: Callable, *arguments: Any) -> Any:
-    played = (r.only(streams) for r in recordings if not r.words for streams in STREAMS)
+def _each_way(
+    recordings: list[Recording],
+    view: _View,
+    numbers: frozenset[int],
+    function: Callable,
+    *arguments: Any,
+) -> Any:
+    played = (r.only(streams) for r in recordings if r.number in numbers for streams in STREAMS)
     return function([view.utterance(recording) for recording in played], *arguments)

@@ -6,10 +6,10 @@ _RIDGE = 1e-4  # of the mean variance, added to each so that none is zero
 _NATS = 10  # taken off every score, for each factor of e by which the input is stranger than usual
 
 
-def whitening(covariance: np.ndarray) -> np.ndarray:
+def whitening(covariance: np.ndarray, ridge: float = _RIDGE) -> np.ndarray:
     """The map under which inputs like those of training have unit variance in every direction."""
     variances, axes = np.linalg.eigh(covariance)
-    return (axes / np.sqrt(variances + _RIDGE * variances.mean() + 1e-12)).astype("f4")
+    return (axes / np.sqrt(variances + ridge * variances.mean() + 1e-12)).astype("f4")
 
 
 def widened(whitened: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Teaches a perceptron the state of each frame, from freshly augmented utterances."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
+from operator import add
 from zlib import crc32
 
 import numpy as np
@@ -10,6 +12,7 @@ from lipflow.flow.errors import LipflowError
 from lipflow.flow.node import Arrays
 from lipflow.flow.window import neighbours
 from lipflow.nodes.corpus import Corpus, Utterance
+from lipflow.nodes.neural.likeness import Likeness, Moments
 from lipflow.nodes.neural.novelty import whitening, widened
 from lipflow.nodes.neural.perceptron import Trainer, layer_arrays, read_layers
 from lipflow.nodes.neural.windows import Scaling, motion_and_mean
@@ -23,6 +26,7 @@ _SEED_FRAMES = 99  # of an utterance, which seed that choice
 # At an effort of 1, a corpus of n frames is given `_EXAMPLES` × n ** `_GROWTH` examples.
 _EXAMPLES, _GROWTH = 1100, 0.6
 _AVERAGED = 1 / 8  # the share of all examples over which the weights are averaged
+_HELD_STILL, _TREMOR = 0.06, 0.2  # the share of examples that are stilled, and the most motion left
 _ADAPTING_RATE = 3e-4
 _FEWEST_CHUNKS, _MOST_CHUNKS, _FRAMES_A_CHUNK = 3, 43, 1000  # in adapting
 
@@ -37,12 +41,14 @@ def _frames(utterances: list[Utterance]) -> int:
     return sum(int(utterance.inputs["features"].valid.sum()) for utterance in utterances)
 
 
-def _examples(utterances: list[Utterance], offsets: np.ndarray, classes: np.ndarray) -> Examples:
+def _examples(
+    utterances: list[Utterance], offsets: np.ndarray, classes: np.ndarray, speech: float = _SPEECH
+) -> Examples:
     windows, labels = [], []
     for utterance in utterances:
         block, states = utterance.inputs["features"], utterance.states()
         random = np.random.default_rng(crc32(block.values[:_SEED_FRAMES].tobytes()))
-        share = np.where(states < SILENCE_STATES, _SILENCE, _SPEECH)
+        share = np.where(states < SILENCE_STATES, _SILENCE, speech)
         chosen = block.valid & (states >= 0) & (random.random(len(block)) < share)
         stacks = block.values[neighbours(block.valid, offsets)[chosen]]
         windows.append(motion_and_mean(stacks).astype("f2"))
@@ -50,6 +56,25 @@ def _examples(utterances: list[Utterance], offsets: np.ndarray, classes: np.ndar
     if not windows:
         return np.zeros(0), np.zeros(0)
     return np.concatenate(windows), np.concatenate(labels)
+
+
+def _moments(
+    utterances: list[Utterance], offsets: np.ndarray, classes: np.ndarray
+) -> Moments | None:
+    windows, labels = _examples(utterances, offsets, classes, speech=1)
+    return Moments.of(windows, labels, classes.max() + 1) if len(labels) else None
+
+
+def _likeness(corpus: Corpus, offsets: np.ndarray, classes: np.ndarray) -> Likeness:
+    """From the takes as they are. Augmentation would only blur it."""
+    return Likeness.of(reduce(add, filter(None, corpus.lessons(_moments, offsets, classes))))
+
+
+def _hold_still(windows: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> None:
+    """Make some examples silence, in place. A mouth that stops says nothing, whatever its shape."""
+    still = random.random(len(labels)) < _HELD_STILL
+    windows[still, :-1] *= random.uniform(0, _TREMOR, (still.sum(), 1, 1))
+    labels[still] = 0
 
 
 def _chunks(corpus: Corpus, offsets: np.ndarray, classes: np.ndarray) -> Iterator[Examples]:
@@ -93,6 +118,7 @@ class Course:
         total, done = int(share * self.examples), 0
         random = np.random.default_rng(len(corpus.transcripts))
         for windows, labels in _chunks(corpus, self.offsets, self.classes):
+            _hold_still(windows, labels, random)
             inputs = self.scaling.inputs(windows)
             shown = random.integers(0, 256, inputs.shape, np.uint8) >= 256 * self.dropout
             inputs *= shown / np.float32(1 - self.dropout)
@@ -108,6 +134,7 @@ class Course:
             "classes": self.classes,
             "whitening": whitening(self.scatter / self.counts.sum()),
         }
+        facts |= _likeness(corpus, self.offsets, self.classes).as_arrays()
         return layer_arrays(self.trainer.averaged) | self.scaling.as_arrays() | facts
 
 

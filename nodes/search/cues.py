@@ -9,7 +9,6 @@ _NATS = 10  # sums of scores beyond this count by their logarithm
 _PHONE, _SHORT, _SYLLABLE = 8, 15, 20  # frames
 _BESIDE = 20  # frames on each side of a sentence, in which other speech makes it part of more
 _SUREST = 1e-3
-_HURRIED = 4  # the column of `Evidence.fits`
 
 
 def ear_of(evidence: Evidence) -> Trace | None:
@@ -39,7 +38,7 @@ def heard_cues(sentence: Sentence, ear: Trace) -> tuple[np.ndarray, np.ndarray]:
     frames = np.array([span.stop - span.start for span in spans])
     totals = np.array([lead[span].sum() for span in spans])
     speech = np.array([ear.over_silence[span].sum() for span in spans])
-    hurried = -evidence.fits[:, _HURRIED] * places
+    hurried = evidence.hurried
     # A short word's averages are mostly chance, so they are drawn towards zero.
     own = np.column_stack([
         totals / (frames + _SHORT),

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lipflow.nodes.search.lexicon import Lexicon
-
 CLEARLY_SPEECH = 8  # nats a frame over silence; more tells nothing more
 
 
@@ -31,33 +29,31 @@ class Trace:
 
 @dataclass(frozen=True)
 class Evidence:
-    fits: np.ndarray  # (words, 6) of all streams together, each higher for a better fit
     spans: list[slice]  # each word's frames
-    places: list[int]  # how many each word's pronunciation has
+    dwells: list[np.ndarray]  # each word's frames in each place of its pronunciation
+    usual: list[float]  # the frames that each word usually takes
     traces: list[Trace]
     taught: bool  # every word of the grammar was met in training
 
+    @property
+    def spoken(self) -> slice:
+        return slice(self.spans[0].start, self.spans[-1].stop)
 
-def word_fits(
-    shares: np.ndarray,
-    positions: np.ndarray,
-    states: np.ndarray,
-    words: list[tuple[int, slice]],
-    lexicon: Lexicon,
-) -> np.ndarray:
-    """`Evidence.fits`, from log posteriors, the path, and each word's pronunciation and frames."""
-    own = shares[np.arange(len(shares)), states]
-    shortfall = own - shares.max(1)
-    over_silence = (own - shares[:, lexicon.states[0]]).clip(-CLEARLY_SPEECH, CLEARLY_SPEECH)
-    pauses = np.ones(len(own), bool)
-    for _, span in words:
-        pauses[span] = False
-    unexplained = np.log1p(-shortfall[pauses].sum() / np.count_nonzero(~pauses))
-    rows = []
-    for way, span in words:
-        usual = (1 / (1 - lexicon.stay[slice(*lexicon.starts[way : way + 2])])).sum()
-        stretch = abs(np.log((span.stop - span.start) / usual))
-        hurried = np.mean(np.bincount(positions[span] - positions[span.start]) == 1)
-        fits = (-np.log1p(-measure[span].mean()) for measure in (own, shortfall))
-        rows.append([*fits, over_silence[span].mean(), -stretch, -hurried, -unexplained])
-    return np.array(rows)
+    @property
+    def places(self) -> list[int]:
+        """How many each word's pronunciation has."""
+        return [len(dwell) for dwell in self.dwells]
+
+    @property
+    def hurried(self) -> np.ndarray:
+        """How many of each word's places got the one frame that a path must give them."""
+        return np.array([np.count_nonzero(dwell == 1) for dwell in self.dwells])
+
+    def by_place(self, line: np.ndarray) -> list[np.ndarray]:
+        """For each word, the mean in each of its places of a value for each frame."""
+        words = zip(self.spans, self.dwells)
+        return [np.add.reduceat(line[span], own.cumsum() - own) / own for span, own in words]
+
+    def by_word(self, line: np.ndarray) -> np.ndarray:
+        """Each word's mean over its places."""
+        return np.array([places.mean() for places in self.by_place(line)])

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from lipflow.flow.stream import Block
-from lipflow.nodes.neural.perceptron import log_softmax
 from lipflow.nodes.search.beam import Span, positions_along
-from lipflow.nodes.search.evidence import Evidence, Trace, word_fits
+from lipflow.nodes.search.evidence import Evidence, Trace
 from lipflow.nodes.search.forward_backward import occupancy
 from lipflow.nodes.search.grammar import Grammar
 from lipflow.nodes.search.lexicon import LEAD_IN, OTHER, SILENCE
@@ -102,6 +101,11 @@ class PathReader:
         )
         return [min(1.0, float(word.max())) for word in by_frame]
 
+    def _usual(self, way: int) -> float:
+        """The frames that a pronunciation is expected to take."""
+        places = slice(*self.lexicon.starts[way : way + 2])
+        return float((1 / (1 - self.lexicon.stay[places])).sum())
+
     def _evidence(self, heard: Block, scores: np.ndarray, path: list[Span]) -> Evidence:
         positions = positions_along(path, self.network, scores)
         states, sheet = self.network.states[positions], self.mixer.sheet
@@ -119,9 +123,9 @@ class PathReader:
             path_line, other_line, silence = (line * (weight > 0) for line in lines)
             traces.append(Trace(path_line, other_line, silence, weight.copy(), other is not None))
         return Evidence(
-            word_fits(log_softmax(scores), positions, states, words, self.lexicon),
             [frames for _, frames in words],
-            [int(self.lexicon.starts[way + 1] - self.lexicon.starts[way]) for way, _ in words],
+            [np.bincount(positions[frames] - positions[frames.start]) for _, frames in words],
+            [self._usual(way) for way, _ in words],
             traces,
             self.taught,
         )

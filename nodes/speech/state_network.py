@@ -13,6 +13,7 @@ from lipflow.flow.stream import Block, Stream
 from lipflow.flow.window import Windowed
 from lipflow.nodes.corpus import Corpus
 from lipflow.nodes.kinds import FEATURES, SCORES, VIDEO_RATE
+from lipflow.nodes.neural.likeness import Likeness
 from lipflow.nodes.neural.novelty import discount
 from lipflow.nodes.neural.perceptron import log_softmax, logits, read_layers
 from lipflow.nodes.neural.state_learning import FEWEST_FRAMES, Course, adapted, count_frames
@@ -72,13 +73,15 @@ class StateNetwork(Windowed):
                 raise ValueError(f"its windows were {shape}, and are now {self.window}")
             self.log_prior = np.float32(self.prior) * np.log(learnt["shares"], dtype="f4")
             self.classes, self.whitening = learnt["classes"], learnt["whitening"]
+            self.likeness = Likeness.from_arrays(learnt)
 
     def process(self, **inputs: Block) -> Block | None:
         return super().process(**inputs) if self.layers else None
 
     def combine(self, stacks: np.ndarray) -> np.ndarray:
         windows = motion_and_mean(stacks)
-        scores = log_softmax(logits(self.layers, self.scaling.inputs(windows))) - self.log_prior
+        scores = log_softmax(logits(self.layers, self.scaling.inputs(windows)))
+        scores += self.likeness.credit(windows, scores) - self.log_prior
         discount(scores, self.scaling.means(windows), self.whitening, self.strangest)
         return scores.take(self.classes, 1)
 

@@ -28,7 +28,7 @@ from lipflow.nodes.search.word_states import WordStates, learnt_units
 _CUES = 5  # sureness, coherence, agreement, speech, familiarity
 _MEMORIES = (0.08, 0.6)  # seconds
 _PER_STREAM = _CUES * (1 + len(_MEMORIES))
-_TRIALS = 900
+_TRIALS = 600
 
 
 @kernel

@@ -5,6 +5,7 @@ words: {use: word-judge, in: search}
 
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import chain
 from math import inf
 
 import numpy as np
@@ -18,28 +19,39 @@ from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.kinds import WORDS
 from lipflow.nodes.neural.logistic import chances, fit_logistic, log_odds
 from lipflow.nodes.search.cues import ear_of, ends_in_silence, heard_cues
+from lipflow.nodes.search.evidence import Evidence
 from lipflow.nodes.search.sentence import Refusal, Sentence
-from lipflow.nodes.search.taught_cues import lips_of, taught_cues
+from lipflow.nodes.search.taught_fit import (
+    LEAST_SPEECH,
+    fit,
+    fit_to_ask,
+    lips_of,
+    margin,
+    word_cues,
+)
 
 Heard = tuple[Sentence, tuple[str, ...]]  # with what was said
 
 _NEVER = -100.0  # log-odds, for a sentence with a word that had no sound
-_TRIALS = 1400
+_TRIALS = 600
 _MOSTLY = 0.65  # the share of right words from which a sentence counts as a true one
-_REFUSED, _MOST_LENIENCY = (
-    0.02,
-    3.0,
-)  # the share of unheard true trials, and the log-odds spent to keep it
+# Nats a frame by which speech leads silence, where the ear can follow it; and where it would also
+# hear the faint first and last words.
+_CLEAR, _VERY_CLEAR = 5.0, 7.0
+_SEEN_TOO = 4.0  # log-odds of the ear's doubt that lips make up for, where the sound is clear
+_UNHEARD, _SPARE, _MOST_LENIENCY = 0.03, 1.0, 4.0  # a share of true takes; log-odds
+_FEWEST_HELD, _BY_HEART = 3, 4.0  # takes; nats by which those that were learnt from fit better
 _NEARLY = 2.0  # log-odds below acceptance, within which words still teach confidence
-_WARINESS, _MOST_WARINESS = 0.5, 6.0  # log-odds beyond the best of what is to be refused
+_WARINESS = 0.5  # log-odds beyond the best of what is to be refused
+_MOST_DEAFNESS, _MOST_BLINDNESS = 6.0, 2.0  # log-odds that such clips may cost each stream
 _UNFAMILIAR = -4.0  # nats a frame; the lips' best score on a face that they have learnt is above 0
 
 
 class WordJudge(Node):
-    """Accepts a sentence if every word was heard, or else if it fits as well as taught ones do.
+    """Accepts a sentence if every word was heard, or else was seen as well as in held-out takes.
 
-    The weights for the ear are shipped, and hold for any grammar. Those for taught words are learnt
-    on held-out clips, on nonsense made of them, and on clips with no text.
+    The weights for the ear are shipped, and hold for any grammar. For taught words it learns how
+    well the lips must fit, and how lenient the ear must be.
     """
 
     inputs = outputs = {"words": WORDS}
@@ -53,23 +65,21 @@ class WordJudge(Node):
 
     def _judged(self, sentence: Sentence) -> Sentence:
         assert self.learnt
-        if not sentence.evidence:
+        evidence = sentence.evidence
+        if not evidence:
             return sentence
-        heard, heard_words = self._by_ear(sentence)
-        taught, taught_words = self._as_taught(sentence)
-        if heard == _NEVER and not lips_of(sentence.evidence):
-            taught = _NEVER
-        if heard_words is None and taught_words is None:
+        odds, by_word = self._by_ear(sentence)
+        if evidence.taught:
+            if odds < 0 or lips_of(evidence):
+                by_word = log_odds(word_cues(sentence), self.learnt["word"])
+            odds = self._as_taught(sentence)
+        if by_word is None:
             return replace(sentence, evidence=None)
-        if max(heard, taught) < self.strictness:
-            return Sentence((), refusal=_refusal(sentence), odds=max(heard, taught))
-        seen = lips_of(sentence.evidence) and taught_words is not None
-        odds = (
-            taught_words if seen or heard_words is None or heard < min(0, taught) else heard_words
-        )
-        assert odds is not None
-        words = (replace(w, confidence=c) for w, c in zip(sentence.words, chances(odds).tolist()))
-        return replace(sentence, words=tuple(words), evidence=None, odds=max(heard, taught))
+        if odds < self.strictness:
+            return Sentence((), refusal=_refusal(sentence), odds=odds)
+        sure = chances(by_word).tolist()
+        words = tuple(replace(w, confidence=c) for w, c in zip(sentence.words, sure))
+        return replace(sentence, words=words, evidence=None, odds=odds)
 
     def _by_ear(self, sentence: Sentence) -> tuple[float, np.ndarray | None]:
         """The log-odds of the sentence and of each word."""
@@ -83,48 +93,77 @@ class WordJudge(Node):
         odds = float(log_odds(whole, self.learnt["heard_sentence"]))
         return odds, log_odds(words, self.learnt["heard_word"])
 
-    def _as_taught(self, sentence: Sentence) -> tuple[float, np.ndarray | None]:
+    def _by_lips(self, evidence: Evidence) -> float:
+        assert self.learnt
+        lips, limits = (
+            lips_of(evidence),
+            (self.learnt[key] for key in ("least_fit", "least_speech")),
+        )
+        return max(_NEVER, margin(evidence, lips, *map(float, limits))) if lips else _NEVER
+
+    def _as_taught(self, sentence: Sentence) -> float:
+        """Either stream may vouch for it, but the lips do not overrule clear sound."""
         assert self.learnt and sentence.evidence
-        if not (sentence.evidence.taught and self.learnt["word"].size):
-            return -inf, None
-        whole, words = taught_cues(sentence)
-        return float(log_odds(whole, self.learnt["sentence"])), log_odds(words, self.learnt["word"])
+        heard, seen = self._by_ear(sentence)[0], self._by_lips(sentence.evidence)
+        clear = _is_clear(sentence.evidence, _CLEAR if heard > _NEVER else _VERY_CLEAR)
+        heard += float(self.learnt["leniency"])
+        return max(heard, min(seen, heard + _SEEN_TOO) if clear else seen)
 
     def fit(self, corpus: Corpus) -> Arrays:
-        shipped = read_arrays(PRETRAINED / "judge.npz")
-        self.load(shipped | {"sentence": np.zeros(0), "word": np.zeros(0)})
+        trials, fits = _trials(corpus), _fits(corpus.held(_heard))
+        if len(fits) < _FEWEST_HELD:
+            fits = _fits(trials) - _BY_HEART
+        self.load(read_arrays(PRETRAINED / "judge.npz"))
         assert self.learnt
-        trials = [pair for shard in corpus.trials(_TRIALS, _heard) for pair in shard]
-        marks = [np.array(right_words(sentence, said)) for sentence, said in trials]
-        spoken = np.array([bool(said) for _, said in trials], bool)
-        # A true sentence that was mostly misheard may be refused or kept, so it teaches neither.
-        true = spoken & np.array([mark.mean() >= _MOSTLY for mark in marks], bool)
-        if not true.any():
-            return self.learnt
-        wholes, words = zip(*(taught_cues(sentence) for sentence, _ in trials))
-        cues = np.array(wholes)
-        weights = fit_logistic(cues[true | ~spoken], true[true | ~spoken])
-        heard = np.array([self._by_ear(sentence)[0] for sentence, _ in trials])
-        # A refusal costs every word, so few true sentences may be refused, even in these trials.
-        odds = np.maximum(log_odds(cues, weights), np.where(heard < 0, -inf, 0))
-        unheard = odds[true & (heard < 0)]
-        if len(unheard):
-            weights[-1] += np.clip(-np.quantile(unheard, _REFUSED), 0, _MOST_LENIENCY)
-        kept = np.flatnonzero(spoken & (odds >= -_NEARLY))
-        by_word = fit_logistic(*(np.concatenate([own[n] for n in kept]) for own in (words, marks)))
-        self.load(shipped | {"sentence": weights, "word": by_word})
-        return self.adapt(corpus)
+        self.learnt["least_fit"] = np.array(fit_to_ask(fits) if len(fits) else 0.0)
+        self.learnt["least_speech"] = np.array(LEAST_SPEECH)
+        self.learnt["leniency"] = np.array(self._leniency(trials))
+        self.learnt["word"] = self._confidence(trials)
+        return self._warier(corpus)
 
     def adapt(self, corpus: Corpus) -> Arrays:
+        """A new talker's few sentences never fit as well as the first one's many."""
+        assert self.learnt
+        if len(fits := _fits(_trials(corpus))):
+            least = np.minimum(self.learnt["least_fit"], fit_to_ask(fits))
+            self.load(self.learnt | {"least_fit": least})
+        return self._warier(corpus)
+
+    def _leniency(self, trials: list[Heard]) -> float:
+        """What the ear must be let off, to follow this voice saying these words in clear sound."""
+        alone = [
+            s for s, evidence in _true(trials) if _is_clear(evidence) and not lips_of(evidence)
+        ]
+        heard = [odds for sentence in alone if (odds := self._by_ear(sentence)[0]) > _NEVER]
+        return float(np.clip(_SPARE - np.quantile(heard or [_SPARE], _UNHEARD), 0, _MOST_LENIENCY))
+
+    def _confidence(self, trials: list[Heard]) -> np.ndarray:
+        kept = [(s, said) for s, said in trials if self._as_taught(s) >= -_NEARLY]
+        if not kept:
+            return np.array([1.0, 0.0])  # the decoder's own
+        cues = np.concatenate([word_cues(sentence) for sentence, _ in kept])
+        return fit_logistic(cues, np.concatenate([right_words(*trial) for trial in kept]))
+
+    def _warier(self, corpus: Corpus) -> Arrays:
         """Ask for more, until nothing is accepted in the clips that have no text."""
         assert self.learnt
-        learnt, false = dict(self.learnt), corpus.others(_heard)
-        for key, judged in ("heard_sentence", self._by_ear), ("sentence", self._as_taught):
-            best = max((judged(sentence)[0] for sentence, _ in false), default=-inf)
-            if best > -_WARINESS:
-                learnt[key] = learnt[key].copy()
-                learnt[key][-1] -= min(best + _WARINESS, _MOST_WARINESS)
-        return learnt
+        false = [sentence for sentence, _ in corpus.others(_heard)]
+        unheard = [s.evidence for s in false if s.evidence and not _is_clear(s.evidence)]
+        heard = _WARINESS + max((self._by_ear(sentence)[0] for sentence in false), default=-inf)
+        seen = _WARINESS + max(map(self._by_lips, unheard), default=-inf)
+        weights = self.learnt["heard_sentence"].copy()
+        weights[-1] -= np.clip(heard, 0, _MOST_DEAFNESS)
+        return self.learnt | {
+            "heard_sentence": weights,
+            "leniency": np.clip(-heard, 0, self.learnt["leniency"]),
+            "least_fit": self.learnt["least_fit"] + np.clip(seen, 0, _MOST_BLINDNESS),
+        }
+
+
+def _is_clear(evidence: Evidence, nats: float = _CLEAR) -> bool:
+    """Whether the ear plainly heard speech there, of any kind."""
+    ear = ear_of(evidence)
+    return bool(ear and np.median((ear.other - ear.silence)[evidence.spoken]) > nats)
 
 
 def _refusal(sentence: Sentence) -> Refusal:
@@ -132,11 +171,10 @@ def _refusal(sentence: Sentence) -> Refusal:
     assert evidence
     start, end = sentence.words[0].start, sentence.words[-1].end
     ear, lips = ear_of(evidence), lips_of(evidence)
-    spoken = slice(evidence.spans[0].start, evidence.spans[-1].stop)
-    if not lips or (ear and (ear.path - ear.silence)[spoken].mean() > 0):
+    if not lips or (ear and (ear.path - ear.silence)[evidence.spoken].mean() > 0):
         cut_short = len(sentence.words) > 1 and (not ear or ends_in_silence(evidence, ear))
         return Refusal(start, end, "not finished" if cut_short else "not understood")
-    if lips.other[spoken].mean() < _UNFAMILIAR:
+    if lips.other[evidence.spoken].mean() < _UNFAMILIAR:
         return Refusal(start, end, "not heard, and the mouth is covered or has not been learnt")
     return Refusal(start, end, "not heard, and not seen clearly")
 
@@ -144,6 +182,21 @@ def _refusal(sentence: Sentence) -> Refusal:
 def _heard(utterances: list[Utterance]) -> list[Heard]:
     pairs = ((sentence, u.words) for u in utterances for sentence in u.inputs["words"].values)
     return [(sentence, said) for sentence, said in pairs if sentence.evidence]
+
+
+def _trials(corpus: Corpus) -> list[Heard]:
+    return [(sentence, said) for sentence, said in chain(*corpus.trials(_TRIALS, _heard)) if said]
+
+
+def _true(heard: list[Heard]) -> list[tuple[Sentence, Evidence]]:
+    true = (sentence for sentence, said in heard if np.mean(right_words(sentence, said)) >= _MOSTLY)
+    return [(sentence, sentence.evidence) for sentence in true if sentence.evidence]
+
+
+def _fits(heard: list[Heard]) -> np.ndarray:
+    """Of the true sentences that the lips found alone."""
+    alone = (evidence for _, evidence in _true(heard) if not ear_of(evidence))
+    return np.array([fit(evidence, lips) for evidence in alone if (lips := lips_of(evidence))])
 
 
 def right_words(sentence: Sentence, said: tuple[str, ...]) -> list[bool]:

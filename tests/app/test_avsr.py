@@ -67,6 +67,23 @@ def test_silence_noise_and_reversed_speech_give_no_words(avsr):
     assert sum(bool(result.text) for result in lipflow.recognize(backwards + others, avsr)) <= 1
 
 
+def test_lips_make_no_command_of_half_of_one_or_of_its_neighbour(avsr):
+    for text in SENTENCES[::5]:
+        take = replace(say(text, 4), audio=None)
+        first, _ = lipflow.recognize(take, avsr).words
+        stopped = take.video[np.minimum(np.arange(70), round(25 * (first.end - 0.1)))]
+        assert not lipflow.recognize(replace(take, video=stopped), avsr).text
+        others = avsr.with_grammar([own for own in SENTENCES if not own.startswith(first.word)])
+        assert not lipflow.recognize(take, others).text
+
+
+def test_lips_do_not_overrule_clear_sound(avsr):
+    only = avsr.with_grammar(["lights off"]).with_settings({"search.tolerance": 100})
+    dubbed = replace(say("lights off", 2), audio=say("music off", 2).audio)
+    assert lipflow.recognize(dubbed, only, streams="lips").text == "lights off"
+    assert not lipflow.recognize(dubbed, only).text
+
+
 def test_a_long_recording_is_cut_into_sentences(avsr):
     clip = end_to_end([say(text, seed) for seed, text in enumerate(SENTENCES[:6])])
     for streams in ("audio", "lips", "both"):

@@ -23,12 +23,12 @@ from support import DATA, ROOT, command, needs_data
 FIXTURES = ROOT / "tests/fixtures"
 
 
-@pytest.mark.parametrize("name", ["format-1-hough-dct", "format-1-avsr"])
-def test_models_of_format_1_open_whole(name, tmp_path):
+@pytest.mark.parametrize("name", ["format-1-hough-dct", "format-1-avsr", "format-2-avsr"])
+def test_models_of_earlier_formats_open_whole(name, tmp_path):
     """They were trained on the synthetic talker, and are never to be made again."""
     path = FIXTURES / f"{name}.model"
     model = Model.load(path)
-    assert model.arrays().keys() >= read_arrays(path).keys() - {"lipflow.json"}
+    assert model.arrays().keys() >= read_arrays(path).keys() - {"lipflow.json", "words:sentence"}
     model.save(tmp_path / "again.model")
     for streams, own in product(("audio", "lips", "both"), (model, tmp_path / "again.model")):
         assert lipflow.recognize(say("fan low", 77), own, streams=streams).text == "fan low"

@@ -106,11 +106,14 @@ def test_evaluate_counts_false_commands_apart_from_word_errors(tmp_path):
 
 def test_clips_with_no_text_teach_a_model_to_refuse_them(avsr):
     nearly = [replace(say("fan up", seed), text="") for seed in (1, 2)]
-    before, wary = (
-        next(iter(lipflow.evaluate(nearly, model, jobs=1, cache=False)[-1].outcomes)).odds[0]
-        for model in (avsr, lipflow.train(nearly, start_from=avsr, jobs=1))
-    )
-    assert before > 0 and wary < max(0, before - 5)
+    lenient = {"words.strictness": -1000}
+    wary = lipflow.train(nearly, start_from=avsr, jobs=1)
+    for streams, drop in ("audio", 5), ("lips", 1.5), ("both", 1.5):
+        before, after = (
+            lipflow.recognize(nearly[0], own, streams=streams, settings=lenient).sentences[0].odds
+            for own in (avsr, wary)
+        )
+        assert before > 0 and after < max(0, before - drop)
 
 
 @needs_data

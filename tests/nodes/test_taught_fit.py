@@ -1,0 +1,56 @@
+"""What the lips must show of a taught sentence."""
+
+import numpy as np
+import pytest
+
+from lipflow.nodes.neural.likeness import Likeness, Moments
+from lipflow.nodes.search.evidence import Evidence, Trace
+from lipflow.nodes.search.taught_fit import LEAST_SPEECH, fit_to_ask, margin
+
+GOOD = ([4, 4, 4], 8.0, 8.0, 0.0)  # frames in each place; scores of the path, the best, silence
+
+
+def margin_of(*words):
+    dwells = [np.array(word[0]) for word in words]
+    edges = np.cumsum([0, *map(sum, dwells)])
+    path, best, silence = (
+        np.concatenate([np.repeat(np.resize(word[n], len(word[0])), word[0]) for word in words])
+        for n in (1, 2, 3)
+    )
+    lips = Trace(path, best, silence, np.ones(len(path)), is_open=False)
+    spans = list(map(slice, edges, edges[1:]))
+    return margin(Evidence(spans, dwells, [12] * len(words), [lips], True), lips, 4, LEAST_SPEECH)
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        pytest.param(([4, 4, 4], 8, 8, 8), id="on a mouth at rest"),
+        pytest.param(([4, 4, 4], 2, 14, -9), id="more like another"),
+        pytest.param(([4, 90, 4], 8, 8, 0), id="on a mouth that has stopped"),
+        pytest.param(([1, 1, 40], [-8, -8, 8], 8, -20), id="mostly skipped"),
+    ],
+)
+def test_one_bad_word_is_not_made_up_for_by_good_ones(word):
+    assert margin_of(*[GOOD] * 6) > 0 > margin_of(*[GOOD] * 5, word)
+
+
+def test_a_sentence_must_fit_as_a_whole_and_take_its_time():
+    poor, hasty = ([4, 4, 4], 3, 3, -5), ([1, 2, 1], 8, 8, 0)
+    assert margin_of(GOOD, poor) > 0 > max(margin_of(poor, poor), margin_of(hasty, hasty))
+
+
+def test_less_is_asked_where_takes_vary_but_not_for_one_spoilt_take():
+    steady, varied = np.array([7.5, 8, 8.5] * 3), np.array([5, 8, 11] * 3)
+    assert fit_to_ask(varied) < fit_to_ask(steady) == fit_to_ask(np.append(steady, -20)) < 7.5
+
+
+def test_likeness_follows_the_way_of_a_movement_and_not_its_size():
+    random = np.random.default_rng(0)
+    moves, labels = random.normal(0, 1, (3, 5, 20)), np.arange(400) % 2
+    takes = moves[labels] + random.normal(0, 0.3, (400, 5, 20))
+    moments = Moments.of(takes[:90], labels[:90], 2) + Moments.of(takes[90:], labels[90:], 2)
+    likeness = Likeness.from_arrays(Likeness.of(moments).as_arrays())
+    windows = np.array([moves[0], moves[0] / 3, moves[1], moves[2]])
+    same, smaller, *others = likeness.credit(windows, np.array([[0, -30]] * 4)).ravel()
+    assert smaller == pytest.approx(same, rel=1e-3) and same > 3 * max(np.abs(others))
