@@ -1,5 +1,7 @@
 from .clips import Clip as Clip
+from .commands.align import align as align
 from .commands.check import check as check
+from .commands.compare import compare as compare
 from .commands.demo import demo as demo
 from .commands.devices import devices as devices
 from .commands.draw import draw as draw
@@ -12,6 +14,7 @@ from .commands.nodes import list_nodes as list_nodes
 from .commands.recognize import Recognition as Recognition
 from .commands.recognize import recognize as recognize
 from .commands.run import run as run
+from .commands.serve import serve as serve
 from .commands.templates import templates as templates
 from .commands.track import track as track
 from .commands.train import train as train
@@ -50,8 +53,10 @@ from .nodes.search.grammar import Grammar as Grammar
 from .nodes.search.lexicon import Lexicon as Lexicon
 from .nodes.search.network import build_network as build_network
 from .nodes.search.phones import PHONE_UNITS as PHONE_UNITS
+from .nodes.search.sentence import Phone as Phone
 from .nodes.search.sentence import Refusal as Refusal
 from .nodes.search.sentence import Sentence as Sentence
 from .nodes.search.sentence import Word as Word
 from .nodes.search.word_states import WordStates as WordStates
+from .reports.contrasts import contrasts as contrasts
 from .reports.scores import Score as Score

@@ -80,6 +80,10 @@ class Clip:
         }
 
 
+class Untold(Clip):
+    """A clip whose words are not known. One that just has no text is known to hold no command."""
+
+
 ClipLike = Clip | str | Path
 
 

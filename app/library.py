@@ -8,9 +8,9 @@ from lipflow import graphs
 from lipflow.flow.errors import GraphError
 from lipflow.flow.library import Library
 from lipflow.flow.located import parse_value
-from lipflow.nodes import BUILTINS
+from lipflow.nodes import BUILTINS, RUNNERS
 
-LIBRARY = Library(BUILTINS, Path(graphs.__file__).parent)
+LIBRARY = Library(BUILTINS, Path(graphs.__file__).parent, runners=RUNNERS)
 
 GraphLike = str | Path | Mapping[str, Any]
 Settings = Mapping[str, Any] | Iterable[str]  # {"node.param": value} or ["node.param=value"]

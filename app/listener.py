@@ -44,7 +44,7 @@ class Listener:
     ) -> None:
         self._model = model = guessing_model(model, grammar, settings, plugins)
         self._announcer, self._intake = Announcer(model, refused), Intake()
-        wanted = [self._announcer.port]
+        wanted = [self._announcer.port, *self._watched(model)]
         warm_up(model, wanted)
         given = [port for port in model.streams if port.node == model.source]
         self._lock, self._open, self._ended = Lock(), ExitStack(), False
@@ -88,6 +88,10 @@ class Listener:
     def __exit__(self, *_: object) -> None:
         with self._lock, self._open:
             self._ended = True
+
+    def _watched(self, model: Model) -> list[Port]:
+        """The streams that a subclass wants to see besides."""
+        return []
 
     def _check_open(self) -> None:
         if self._ended:

@@ -103,8 +103,12 @@ class Model(Graph):
         return _assemble, (*self._parts(), {}, "model")
 
     def _parts(self) -> tuple[dict, Arrays, tuple[Path, ...]]:
-        plugins = (inspect.getfile(type(s.node)) for s in self.steps.values() if ".py:" in s.use)
-        return json.loads(json.dumps(self.recipe)), self.arrays(), tuple(map(Path, plugins))
+        return json.loads(json.dumps(self.recipe)), self.arrays(), self.plugins()
+
+    def plugins(self) -> tuple[Path, ...]:
+        """The files of code that its nodes come from."""
+        kinds = (type(step.node) for step in self.steps.values() if ":" in step.use)
+        return tuple(Path(vars(kind).get("file") or inspect.getfile(kind)) for kind in kinds)
 
     @property
     def source(self) -> str:
@@ -149,7 +153,7 @@ def open_graph(
 ) -> Model:
     """A graph, or the graph in a model file."""
     saved = isinstance(graph, str | Path) and (Path(graph).suffix == ".model" or is_zipfile(graph))
-    if saved or isinstance(graph, Model):
+    if saved or graph == "shipped" or isinstance(graph, Model):
         return Model.load(graph, settings, plugins)  # type: ignore[arg-type]
     return load_graph(graph, settings)
 

@@ -3,9 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from time import monotonic
 
 Advance = Callable[..., None]
+
+watchers: list[Callable[[str, float], None]] = []  # told each bar's title and share, in its place
 
 
 def note(message: str) -> None:
@@ -19,6 +22,9 @@ def progress_bar(title: str, total: int, shown: bool) -> Iterator[Advance]:
     Away from a terminal there is no bar, only a line when long work is finished.
     """
     began = monotonic()
+    if watchers:
+        yield _watched(title, total) if shown else lambda done=None, total=None: None
+        return
     if not (shown and sys.stderr.isatty()):
         yield lambda done=None, total=None: None
         if shown and monotonic() - began > 2:
@@ -36,6 +42,18 @@ def progress_bar(title: str, total: int, shown: bool) -> Iterator[Advance]:
             task, advance=int(done is None), completed=done, total=total
         )
         bar.update(task, completed=1, total=1)
+
+
+def _watched(title: str, steps: int) -> Advance:
+    taken = count(1)
+
+    def advance(done: int | None = None, total: int | None = None) -> None:
+        share = (next(taken) if done is None else done) / (total or steps)
+        for watcher in watchers:
+            watcher(title, share)
+
+    advance(0)
+    return advance
 
 
 def some(names: Sequence[str]) -> str:

@@ -123,6 +123,12 @@ class Graph:
         vars(graph).update(vars(self), steps=self.steps | {name: replace(step, node=node)})
         return graph
 
+    def with_outputs(self, outputs: Mapping[str, Port]) -> Self:
+        """The same nodes, for a run that gives other streams."""
+        graph = object.__new__(type(self))
+        vars(graph).update(vars(self), outputs=dict(outputs))
+        return graph
+
     def delay(self) -> float:
         """The most seconds by which look-ahead holds any output back."""
         delays: dict[str, float] = {}

@@ -19,6 +19,12 @@ F = TypeVar("F", bound=Callable)
 
 # Every fast-math licence but the two that would let the compiler assume away -inf and NaN.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: F) -> F:
@@ -27,7 +33,7 @@ def kernel(function: F) -> F:
     One that calls numpy's reductions, such as `argmax`, imports SciPy's BLAS whenever it is loaded.
     That is 0.1 s, so the default graphs' kernels use loops, or Python's own `sum` and `max`.
     """
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(function, **_OPTIONS)
     callees: list[Any] = [value for value in function.__globals__.values() if is_jitted(value)]
     compiled.files = {inspect.getfile(function)}.union(*(getattr(c, "files", ()) for c in callees))
     try:

@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -27,6 +27,8 @@ class Library:
     builtins: Mapping[str, str]  # name -> "module:Class", imported only when used
     graphs: Path
     plugins: tuple[Path, ...] = ()  # Python files that the user has vouched for
+    # For each suffix of a program that is not Python, the nodes that run one, by `file:name`.
+    runners: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def node_names(self) -> list[str]:
         return sorted({*self.builtins, *_installed()})
@@ -46,6 +48,14 @@ class Library:
         file, _, attribute = name.rpartition(":")
         if file.endswith(".py"):
             found = getattr(import_file(self._vouched(Path(file), folder)), attribute, None)
+        elif runners := self.runners.get(Path(file).suffix):
+            if attribute not in runners:
+                raise LipflowError(
+                    f"'{attribute}' cannot follow {file}{suggest(attribute, runners)}"
+                )
+            base = resolve_name(runners[attribute])
+            facts = {"file": self._vouched(Path(file), folder), "__module__": base.__module__}
+            found = type(base.__name__, (base,), facts)
         elif target := self.builtins.get(name) or _installed().get(name):
             try:
                 found = resolve_name(target)

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from lipflow.flow.graph import Graph
+from lipflow.flow.wiring import Port
 
 
 def lineage(graph: Graph, name: str) -> dict[str, Any]:
@@ -31,3 +32,15 @@ def difference(trained: Graph, changed: Graph, name: str) -> str | None:
         if before.get(key) != after.get(key):
             return f"{key}={before.get(key)!r}, not {after.get(key)!r}"
     return None
+
+
+def making(graph: Graph, name: str) -> str:
+    """All that could bear on what a node learns. Twins with the same learn the same."""
+    facts = []
+    for ancestor in graph.upstream([Port(name, "")]):
+        step = graph.steps[ancestor]
+        shaping = (field for field in fields(step.node) if field.metadata.get("only") != "running")
+        facts.append(
+            (ancestor, step.use, step.wires, [getattr(step.node, f.name) for f in shaping])
+        )
+    return repr(facts)

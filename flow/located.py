@@ -52,8 +52,11 @@ _Loader.add_constructor(
 )
 
 
-def parse(text: str, name: str, numbered: bool = True) -> Any:
-    """Lists, scalars and `Located` mappings. `name` opens each place, as in `name:12`."""
+def parse(text: str, name: str, numbered: bool = True, literal: bool = False) -> Any:
+    """Lists, scalars and `Located` mappings. `name` opens each place, as in `name:12`.
+
+    `literal` scalars stay text, just as they were written.
+    """
     budget = MOST_VALUES
 
     def place(mark: Any) -> str:
@@ -69,7 +72,7 @@ def parse(text: str, name: str, numbered: bool = True) -> Any:
             return [convert(item, depth + 1) for item in node.value]
         if not isinstance(node, yaml.MappingNode):
             try:
-                return loader.construct_object(node)
+                return node.value if literal else loader.construct_object(node)
             except (ValueError, KeyError, IndexError):
                 raise GraphError(f"{place(node.start_mark)}: cannot read this value") from None
         mapping = Located(place(node.start_mark))

@@ -31,6 +31,7 @@ class Node:
 
     learnt: Arrays | None = None
     lookahead: float = 0.0  # the most seconds by which output may trail input
+    heavy: ClassVar[bool] = False  # training makes its output once for each clip, and caches it
 
     if TYPE_CHECKING:  # their arguments are each node's own ports
         __dataclass_fields__: ClassVar[dict[str, Any]]

@@ -4,7 +4,7 @@ Live sources wait for their data, so the same loop runs in real time.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from math import inf
 from time import thread_time
@@ -84,10 +84,13 @@ def collect(rounds: Iterable[dict[Port, Block]]) -> dict[Port, Block]:
     return {port: concatenate(blocks) for port, blocks in pieces.items()}
 
 
-def joined(run: Run, ports: Mapping[str, Port]) -> Iterator[dict[str, Block]]:
-    """A run's outputs as a node with these inputs would get them."""
+def joined(
+    run: Run, ports: Mapping[str, Port], watch: Callable[[dict], None] = lambda _: None
+) -> Iterator[dict[str, Block]]:
+    """A run's outputs as a node with these inputs would get them. `watch` sees every round."""
     junction = Junction({name: run.graph.streams[port] for name, port in ports.items()})
     for fresh in run:
+        watch(fresh)
         ready = junction.push({name: fresh[port] for name, port in ports.items() if port in fresh})
         if any(ready.values()):
             yield ready

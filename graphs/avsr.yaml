@@ -1,11 +1,13 @@
-# The default graph: the shipped ear, and a network that learns the lips, weighed by reliability.
+# The default graph: an ear and a lip reader for anyone, and networks that learn the user's lips.
 nodes:
   clip:     {use: media-file}
   spectrum: {use: filterbank, in: clip.audio, style: whisper, bands: 80, low: 0, high: 8000}
   heard:    {use: ear, in: spectrum}
   mouth:    {use: track-mouth, in: clip.video}
+  read:     {use: lip-reader, in: mouth.image}
   dct:      {use: dct, in: mouth.image, coefficients: 70, symmetric: false}
   aligned:  {use: rate-aligner, in: dct, delay: 0.06}
+  own:      {use: phone-learner, in: aligned}
   seen:
     use: state-network
     in: aligned
@@ -13,17 +15,14 @@ nodes:
     after: 0.06
     step: 0.03
     stride: 2       # 50 a second is still twice the picture's rate
-    width: 512
-    depth: 3
-    effort: 1.5
-    strangest: 12   # a covered mouth is about 20, and a stranger's about 4
-  fused:
-    use: stream-weigher
-    in: {audio: heard, lips: seen}
-    favour: {audio: 2.2}   # phones tell words apart by their order, which one frame does not show
+    width: 384
+    depth: 2
+    effort: 0.6
+    strangest: 3    # a stranger is from there up, and is left to the reader
   search:
-    use: viterbi-decoder
-    in: {audio: heard, lips: seen, weights: fused.weights}
+    use: two-pass-decoder
+    in: {audio: heard, anyone: read, phones: own, lips: seen, spectrum: spectrum}
+    trust: {anyone: 0.35, phones: 0.35, lips: 0.8}
     beam: 120
     pause: 0.14
     sharpness: 0.2

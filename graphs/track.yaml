@@ -1,10 +1,8 @@
 # Where the face, eyes, mouth and lips are in each frame.
 nodes:
-  clip:      {use: media-file}
-  mouth:     {use: track-mouth, in: clip.video, rest: 0}
-  archetype: {use: archetype-classifier, in: mouth.image, templates: shipped}
-  contour:   {use: template-fitter, in: {image: mouth.image, match: archetype}}
-  lips:      {use: contour-placer, in: {contour: contour, placement: mouth.placement}}
-  cavity:    {use: cavity-size, in: lips}
-  centre:    {use: centre-refiner, in: {centre: mouth.centre, contour: lips}}
-outputs: [mouth.face, mouth.eyes, centre, mouth.image, lips, cavity]
+  clip:   {use: media-file}
+  mouth:  {use: track-mouth, in: clip.video, rest: 0}
+  lips:   {use: lip-network, in: {video: clip.video, eyes: mouth.eyes, mouth: mouth.centre}}
+  cavity: {use: cavity-size, in: lips.contour}
+  centre: {use: centre-refiner, in: {centre: mouth.centre, contour: lips.contour}}
+outputs: [mouth.face, mouth.eyes, centre, mouth.image, lips.contour, lips.outline, cavity]

@@ -49,6 +49,7 @@ class Corpus(ABC):
 
     transcripts: list[tuple[str, ...]]
     grammar: Grammar
+    effort: float  # scales how long every network should learn
 
     @abstractmethod
     def map(self, function: Callable, *arguments: Any) -> Shards:
@@ -80,6 +81,10 @@ class Corpus(ABC):
     @abstractmethod
     def align(self) -> WordStates:
         """The states that utterances' `states()` speak of. Call it before any long work."""
+
+    @abstractmethod
+    def in_phones(self) -> "Corpus":
+        """The clips in which the ear has labelled the lips. Their states are `PHONE_STATES`."""
 
     @abstractmethod
     def progress(self, done: int, total: int) -> None:

@@ -4,8 +4,6 @@ Each step is a linear function of the edges sampled around the points, so it can
 may be bright on either side, and that points move together.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from lipflow.flow.kernel import kernel
@@ -95,42 +93,3 @@ def descend(
                 move += weights[index] * features[index]
             points[row // 2, row % 2] += move
     return points
-
-
-def ridge(features: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """(outputs, features) least-squares weights. The last feature is a constant, and is free."""
-    gram = (features.T @ features).astype(float)
-    gram[np.diag_indices(len(gram))] += np.append(np.full(len(gram) - 1, penalty), 1e-3)
-    return np.linalg.solve(gram, features.T @ targets.astype(np.float32)).T.astype(np.float32)
-
-
-def learn_steps(
-    channels: Sequence[np.ndarray],
-    starts: np.ndarray,
-    targets: np.ndarray,
-    offsets: np.ndarray,
-    groups: np.ndarray,
-    penalty: float,
-    seed: int = 0,
-) -> np.ndarray:
-    """(groups, stages, ...) steps that take each image's start to its target.
-
-    Each group of images gets its own, drawn towards those that suit them all.
-    """
-    random, points, stages = np.random.default_rng(seed), starts.astype(float), []
-    for stage in offsets:
-        features = np.array([sample_edges(c, p, stage) for c, p in zip(channels, points)])
-        wanted = (targets - points).reshape(len(points), -1)
-        shared = ridge(features, wanted, penalty)
-        wanted -= features @ shared.T
-        own = [shared] * (groups.max() + 1)
-        for group in np.unique(groups) if len(own) > 1 else ():
-            members = groups == group
-            extra = ridge(features[members], wanted[members], penalty)
-            wanted[members] -= features[members] @ extra.T
-            own[group] = shared + extra
-        stages.append(own)
-        # Strangers are fitted worse than these images, so the next stage practises on more error.
-        worse = random.uniform(1, 1.8, (len(points), 1, 1))
-        points = targets - worse * wanted.reshape(targets.shape)
-    return np.array(stages).swapaxes(0, 1).copy()

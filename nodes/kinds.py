@@ -21,6 +21,9 @@ PLACEMENT = Kind("placement", np.float64, (2, 3), standard=True)  # an image's m
 IMAGE = Kind("image", np.uint8)  # grey, of one size throughout
 MATCH = Kind("archetype match", object, ())  # a template, and where to start it
 CONTOUR = Kind("contour", np.float64, (12, 2))  # left corner, upper lip, right corner, lower lip
+OUTLINE = Kind("outline", np.float64, (12, 2), standard=True)  # the same on the lips' outer edges
+VISIBILITY = Kind("visibility", np.float64, (), standard=True)  # the share of the mouth in view
+FACES = Kind("faces", object, (), standard=True)  # each a list of `Sighting`s
 FEATURES = Kind("features", np.float32)  # a vector
 SCORES = Kind("state scores", np.float32, ())  # a log-likelihood for each of the stream's units
 WORDS = Kind("words", object, ())  # each a `Sentence`, timed at the moment it was decided

@@ -6,7 +6,9 @@ import pytest
 from filelock import FileLock
 
 import lipflow
+from english_talker import speak
 from lipflow.commands.demo import make_corpus
+from lipflow.formats.video import write_clip
 from lipflow.parallel.spread import working
 
 
@@ -58,3 +60,16 @@ def avsr_file(once, corpus):
 @pytest.fixture(scope="session")
 def avsr(avsr_file):
     return lipflow.Model.load(avsr_file)
+
+
+@pytest.fixture(scope="session")
+def untold_file(once):
+    """Trained on a folder of videos with no text, in which nobody says `CALL`."""
+
+    def make(path):
+        (folder := path.with_name("untold")).mkdir()
+        for seed in range(28):
+            write_clip(folder / f"{seed}.mp4", speak((0, 1, 3, 3)[seed % 4], seed))
+        lipflow.train(folder, path, fresh=True, jobs=1)
+
+    return once("untold.model", make)

@@ -68,3 +68,11 @@ def browser_page(url):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         words = [chromium, *flags.split(), f"--user-data-dir={profile}", url]
         return subprocess.run(words, capture_output=True, text=True, check=True, timeout=60).stdout
+
+
+def assert_same(ours, theirs):
+    """But for rounding, which differs between a kernel that is compiled and one that is cached."""
+    if ours.dtype.kind == "f":
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-9)
+    else:
+        np.testing.assert_array_equal(ours, theirs)

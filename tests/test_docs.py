@@ -17,9 +17,10 @@ from lipflow.library import LIBRARY
 from support import ROOT, command
 
 DOCS = ROOT / "docs"
+PAGES = ["phrases", "graphs", "writing-a-node", "formats", "embedding", "experiments"]
 
 
-@pytest.mark.parametrize("page", ["phrases", "graphs", "writing-a-node", "formats", "embedding"])
+@pytest.mark.parametrize("page", PAGES)
 def test_examples(page, corpus, avsr_file, tmp_path):
     folder = shutil.copytree(corpus, tmp_path / "demo")
     shutil.copy(avsr_file, folder / "synthetic.model")

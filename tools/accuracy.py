@@ -1,14 +1,11 @@
-"""Reproduces the accuracy tables of docs/accuracy.md. Name parts to run only those.
-
-Models are kept in build/models; delete them to train again.
-"""
+"""Reproduces the accuracy tables of docs/accuracy.md. Name parts to run only those."""
 
 import argparse
 from dataclasses import replace
 
 import numpy as np
 from build_model import NOISES
-from datasets import BUILD, DATA, rows
+from datasets import DATA, rows
 
 import lipflow
 from lipflow import Block, Clip, Model
@@ -29,14 +26,6 @@ DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 HINDI_DIGITS = ["शून्य", "एक", "दो", "तीन", "चार", "पाँच", "छह", "सात", "आठ", "नौ"]
 
 
-def trained(graph):
-    path = BUILD / "models" / f"{graph}.model"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lipflow.train(TRAIN, path, graph=graph, progress=True)
-    return Model.load(path)
-
-
 def wer(clips, texts):
     errors = sum(len(word_errors(clip.words, text.split())) for clip, text in zip(clips, texts))
     return errors / sum(len(clip.words) for clip in clips)
@@ -49,8 +38,7 @@ def arrays(clip):
 
 
 def grid():
-    for name, model in ("shipped", None), ("hough-dct", trained("hough-dct")):
-        print(name, score_table(lipflow.evaluate(DEV, model, noise=BABBLE), False))
+    print(score_table(lipflow.evaluate(DEV, noise=BABBLE), False))
 
 
 def sphinx():
@@ -95,9 +83,6 @@ def spoilt_wer(clips, spoil, model, streams="both"):
 def conditions():
     """Both streams against each alone, where one of them is spoilt."""
     model, clips = Model.load(), read_manifests(DEV)[::2]
-    for noise in NOISES:
-        scores = lipflow.evaluate(DEV, model, noise=noise, snr=[-10])
-        print(noise.stem, score_table(scores, False))
     for spoil in (late_noise, covered, mouthed):
         print(spoil.__name__, {s: f"{spoilt_wer(clips, spoil, model, s):.1%}" for s in STREAMS})
 
@@ -122,6 +107,10 @@ def confidence():
             marks += [
                 (word.confidence, word.word == said) for word, said in zip(result.words, clip.words)
             ]
+    print_calibration(marks)
+
+
+def print_calibration(marks):
     sure, right = np.array(marks).T
     for low, high in ((0, 0.7), (0.7, 0.95), (0.95, 1.01)):
         band = (sure >= low) & (sure < high)
@@ -156,6 +145,24 @@ def digits():
         )
 
 
+def aligned():
+    """Against GRID's own times."""
+    clips, starts = read_manifests(DEV), {}
+    for row in rows("grid/word-times.csv"):
+        starts.setdefault(DATA / "grid" / row["path"], []).append(float(row["start"]))
+    for streams in STREAMS:
+        results = list(lipflow.align(clips, streams=streams))
+        whole = [(clip, own) for clip, own in zip(clips, results) if not own.error]
+        gaps = np.array([[w.start for w in own.words] for _, own in whole])
+        gaps -= [starts[clip.path] for clip, _ in whole]
+        others = [replace(clip, text=other.text) for clip, other in zip(clips, clips[50:])]
+        misfits = sum(bool(own.error) for own in lipflow.align(others, streams=streams))
+        print(
+            f"{streams}: {len(whole)} of {len(clips)} fit; starts are {np.median(abs(gaps)):.3f} s",
+            f"off, and {np.median(gaps):+.3f} s late; {misfits} of {len(others)} wrong texts fail",
+        )
+
+
 def awkward():
     model = Model.load()
     for row in rows("awkward/expected.csv"):
@@ -169,9 +176,8 @@ def awkward():
 
 
 if __name__ == "__main__":
-    parts = {
-        f.__name__: f for f in (grid, sphinx, conditions, confidence, letters, digits, awkward)
-    }
+    every = grid, sphinx, conditions, confidence, letters, digits, aligned, awkward
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     for part in parser.parse_args().parts:

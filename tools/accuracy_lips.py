@@ -1,4 +1,4 @@
-"""Five takes of a few phrases, from lips alone: later takes that are right, and others taken.
+"""A few takes of a few phrases, from lips alone: later takes that are right, and others taken.
 
 Settings were chosen on two of MIRACL's talkers, who are left out, and on GRID's training clips.
 """
@@ -44,18 +44,22 @@ def by_text(clips):
     return [list(takes) for _, takes in groupby(ordered, lambda clip: clip.text)]
 
 
-def miracl(settings):
+def miracl(settings, count=TAKES):
     """Ten phrases are taught, and ten words are not."""
     clips = read_manifests(DATA / "miracl/takes.csv")
 
     def of(talker):
         own = [clip for clip in clips if clip.speaker == talker]
         phrases = [clip for clip in own if Path(clip.name).name.startswith("p")]
-        first = [clip for takes in by_text(phrases) for clip in takes[:TAKES]]
+        first = [clip for takes in by_text(phrases) for clip in takes[:count]]
         later, words = [c for c in phrases if c not in first], [c for c in own if c not in phrases]
         return tally(first, later, words, ["mouth.use=cropped-mouth", *settings])
 
     report((talker, of(talker)) for talker in sorted({c.speaker for c in clips} - {*TUNED_ON}))
+
+
+def two_takes(settings):
+    miracl(settings, 2)
 
 
 def shared_words(settings):
@@ -85,4 +89,4 @@ def shared_words(settings):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, miracl, shared_words)
+    run_parts(__doc__, miracl, two_takes, shared_words)

@@ -11,7 +11,7 @@ import lipflow
 from lipflow import Clip, Model
 from lipflow.formats.manifests import read_manifests
 from lipflow.learning.noise import read_noise
-from lipflow.nodes.kinds import SAMPLE_RATE, SCORES
+from lipflow.nodes.kinds import SAMPLE_RATE
 from lipflow.playback import run_clip, run_given
 
 GRAMMARS = ROOT / "tools/grammars"
@@ -43,9 +43,7 @@ def false_commands(settings):
     model = Model.load(settings=settings)
     files = [*sorted(GRAMMARS.iterdir()), DATA / "orders/coffee.jsgf"]
     models = {file.stem: model.with_grammar(file) for file in files}
-    scorers = [
-        wire for wire in model.steps["search"].wires.values() if model.streams[wire].kind == SCORES
-    ]
+    scorers = list(model.steps["search"].wires.values())
     counts, hours = np.zeros((2, len(models), len(sets)))
     for column, (name, clips) in enumerate(sets.items()):
         for clip in clips:
@@ -70,6 +68,17 @@ def false_commands(settings):
     print(f"| an hour, in {hours.sum():.1f} h | {' | '.join(rates)} | {overall:.1f} |")
 
 
+def sphinx(_):
+    """PocketSphinx on the same talk, under GRID's grammar. Only a whole sentence counts."""
+    from pocket_sphinx import read_pcm, transcribe
+
+    clips = odd("chatter/chatter.csv") + odd("addresses/addresses.csv")
+    sounds = [read_pcm(clip.path) for clip in clips]
+    false = sum(len(text.split()) == 6 for text in transcribe(sounds))
+    hours = sum(map(len, sounds)) / 2 / SAMPLE_RATE / 3600
+    print(f"PocketSphinx: {false} in {len(clips)} clips, {false / hours:.0f} an hour")
+
+
 def videos(settings):
     clips = odd("addresses/addresses.csv")
     for streams in "both", "lips":
@@ -79,6 +88,7 @@ def videos(settings):
 
 def spoilt(clip, words, random):
     """The ways in which a command falls short. Sound and picture are spoilt together."""
+    room = min(np.array_split(clip.audio[1600:-1600], 14), key=np.std)  # 0.2 s without speech
 
     def spliced(*parts):
         """Times in the clip, and seconds of the room and a still face."""
@@ -90,7 +100,7 @@ def spoilt(clip, words, random):
                 frames.append(clip.video[first:stop])
                 at = min(stop, len(clip.video)) - 1
             else:
-                sound.append(np.resize(clip.audio[1600:4800], 640 * round(25 * part)))
+                sound.append(np.resize(room, 640 * round(25 * part)))
                 frames.append(clip.video[[at] * round(25 * part)])
         return replace(clip, audio=np.concatenate(sound), video=np.concatenate(frames))
 
@@ -146,4 +156,4 @@ def after_talk(settings):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, false_commands, videos, near_misses, after_talk)
+    run_parts(__doc__, false_commands, sphinx, videos, near_misses, after_talk)

@@ -1,8 +1,10 @@
 """The shipped model on typed grammars and voices that it has not met. A refusal counts as wrong."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
+from accuracy import print_calibration
 from datasets import DATA, rows, run_parts
 from scipy.signal import fftconvolve
 
@@ -88,5 +90,19 @@ def voices(settings):
     print(f"GRID voices, {len(clips)} clips: WER {sum(errors) / sum(counts):.1%} ({edges})")
 
 
+def confidence(settings):
+    """How well it foretells a right word, under three grammars, clean and in the kitchen."""
+    kitchen, marks = read_noise(DATA / "noise/kitchen-eval.opus"), []
+    for name in "commands", "wake", "voices":
+        clips = [clip for clip in read_manifests(DATA / name / f"{name}.csv") if clip.text]
+        phrases = sorted({clip.text for clip in clips}) if name != "voices" else None
+        model = Model.load(settings=settings).with_grammar(phrases)
+        for snr, (number, clip) in product((60, 3), enumerate(clips)):
+            sound = in_noise(kitchen, snr, read_noise(clip.path), number)
+            found = lipflow.recognize(Clip(audio=sound), model).words
+            marks += [(word.confidence, word.word == said) for word, said in zip(found, clip.words)]
+    print_calibration(marks)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, orders, words, voices)
+    run_parts(__doc__, orders, words, voices, confidence)

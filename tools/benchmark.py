@@ -96,7 +96,7 @@ def frames():
 
         return job
 
-    crop, track = Port("mouth/crop", "image"), open_graph("track")
+    crop, track = Port("mouth/crop", "image"), open_graph("track-templates")
     jobs = {
         "frame to mouth crop, `avsr`": nodes(Model.load(), crop, "mouth/"),
         "frame to mouth crop, `hough-dct`": nodes(open_graph("hough-dct"), crop, "mouth/"),
@@ -120,6 +120,11 @@ def commands():
     mesh, *ours = race(process(*FACE_MESH, "time", *clips), *jobs.values(), rounds=3)
     for work, own in zip(jobs, ours):
         show(f"{work}, 60 clips", own[0], mesh[0], "PyAV and Face Mesh")
+    talks = paths("addresses/addresses.csv")
+    mesh, own = race(
+        process(*FACE_MESH, "time", *talks), process(*LIPFLOW, "track", "--json", *talks)
+    )
+    show(f"`track`, {len(talks)} speeches", own[0], mesh[0], "PyAV and Face Mesh")
 
 
 def sound():
@@ -190,6 +195,30 @@ def large():
         show(f"{work}, 1080 lines", own[0], theirs[0], "decoding alone")
 
 
+def scenes():
+    """Thirty seconds of a clip, or of a test pattern, as ffmpeg lays them out."""
+    filters = {
+        "1080 lines at 60 fps": "scale=-2:1080,pad=1920:1080:300,fps=60",
+        "four faces": "split[a][b];[a][b]hstack,split[c][d];[c][d]vstack",
+        "no face": "nullsink;testsrc2=640x480:d=30",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        file, source = Path(folder) / "scene.mp4", ["-stream_loop", "9", "-i", CLIPS[0]]
+        for name, graph in filters.items():
+            output = ["-filter_complex", graph, "-preset", "veryfast", "-y", file]
+            subprocess.run(["ffmpeg", "-v", "error", *source, *output], check=True)
+            jobs = {own: process(*LIPFLOW, own, "--json", file) for own in ("track", "recognize")}
+            mesh, *ours = race(process(*FACE_MESH, "time", file), *jobs.values(), rounds=1)
+            for work, own in zip(jobs, ours):
+                show(f"`{work}`, {name}", own[0], mesh[0], "PyAV and Face Mesh")
+
+
+def first_run():
+    with tempfile.TemporaryDirectory() as empty:
+        job = process("env", f"NUMBA_CACHE_DIR={empty}", *LIPFLOW, "recognize", CLIPS[0])
+        show("the first run", job()[0], job()[0], "the second")
+
+
 def engine():
     model, inside = Model.load(), [0.0]
 
@@ -230,6 +259,19 @@ def length(minutes=30):
             subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
         short, long = race(*(process(*LIPFLOW, "recognize", file) for file in files), rounds=1)
     show_growth(f"`recognize`, {minutes} minutes", long, short, "a tenth of it")
+
+
+def alignment(minutes=60):
+    """One sentence's sound, over and over."""
+    with tempfile.TemporaryDirectory() as folder:
+        jobs, clip = [], TRAINING[0]
+        for repeats in 20 * minutes, 2 * minutes:
+            sound, text = (Path(folder) / f"{repeats}.{suffix}" for suffix in ("wav", "txt"))
+            loop = ["-stream_loop", str(repeats - 1), "-i", clip.path, "-ar", "16000", sound]
+            subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
+            text.write_text(f"{clip.text}\n" * repeats, "utf-8")
+            jobs.append(process(*LIPFLOW, "align", sound, "--text-file", text))
+        show_growth(f"`align`, {minutes} minutes of sound", *race(*jobs, rounds=1), "a tenth of it")
 
 
 def relabelled(folder, name, clips, label=lambda word, number: word):
@@ -339,8 +381,11 @@ if __name__ == "__main__":
         sound,
         start,
         large,
+        scenes,
+        first_run,
         engine,
         length,
+        alignment,
         grammars,
         vocabulary,
         training,

@@ -45,7 +45,7 @@ def real_time(stream, clips):
     offline = " ".join(result.text for result in lipflow.recognize(clips)).split()
     wrong = [len(word_errors(said, words)) for words in (heard, offline)]
     print(f"{len(delays)} utterances; words wrong: {wrong[0]}, offline {wrong[1]}")
-    print(f"delay after speech ends, 95th percentile: {np.percentile(delays, 95):.2f} s")
+    print(f"delay after speech ends, 95th percentile: {np.percentile(delays, 95):.3f} s")
     print(f"load, decoding the file included: {load:.1%}; any dropped frames are reported above")
 
 

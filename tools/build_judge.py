@@ -12,8 +12,15 @@ from lipflow.nodes.search.cues import ear_of, ends_in_silence, heard_cues
 from lipflow.nodes.speech.word_judge import right_words
 
 PHRASES = 600
-KEPT = 0.99  # the share of true sentences that are accepted, in all but the loudest noise
+KEPT = 0.965  # the share of true trials that are accepted, in all but the loudest noise
+# How often each counts. Talk and noise go on all day, but a command with one wrong word is rare.
+TRUE, UNRELATED, NEAR_MISS = 3, 6, 1
 CONFUSABLE = ("has it", "has its like")
+
+
+def _exposure(sentence, trial):
+    unrelated = trial.sort in ("lacks it", "slots") or not trial.said or len(sentence.words) == 1
+    return UNRELATED if unrelated else NEAR_MISS
 
 
 def fitted(tried):
@@ -26,7 +33,8 @@ def fitted(tried):
     cues, true = np.array(wholes), np.array([s.text.split() == [*t.said] for s, t in found])
     # A near miss under a grammar that has the sentence, or a part between pauses, teaches neither.
     clear = true | [trial.sort not in (*CONFUSABLE, "a part of it") for _, trial in found]
-    weights = fit_logistic(cues[clear], true[clear])
+    counts = clear * np.where(true, TRUE, [_exposure(*pair) for pair in found])
+    weights = fit_logistic(cues.repeat(counts, 0), true.repeat(counts))
     audible = true & [trial.condition != "din" for _, trial in found]
     weights[-1] -= np.quantile(log_odds(cues[audible], weights), 1 - KEPT)
     accepted = log_odds(cues, weights) >= 0

@@ -9,9 +9,13 @@ import lipflow
 from lipflow.formats.manifests import read_manifests
 from lipflow.formats.model_file import write_model
 from lipflow.nodes.speech.ear import Ear
+from lipflow.nodes.speech.lip_reader import LipReader
+from lipflow.nodes.speech.phone_learner import PhoneLearner
 
 MANIFESTS = [DATA / "grid/train.csv", DATA / "grid/other-talkers.csv"]
 NOISES = [DATA / f"noise/{name}.flac" for name in ("coffee-shop", "city", "train", "wind")]
+AS_SHIPPED = ["own.effort=0"]  # its user is not one of these talkers
+EFFORT = 4
 
 
 def is_even(clip):
@@ -25,8 +29,14 @@ def other_talk():
 
 
 if __name__ == "__main__":
-    model = lipflow.train([*MANIFESTS, *other_talk()], noise=NOISES, progress=True)
+    clips = [*MANIFESTS, *other_talk()]
+    model = lipflow.train(clips, noise=NOISES, effort=EFFORT, settings=AS_SHIPPED, progress=True)
+    model = model.with_settings({"own.effort": PhoneLearner.effort})
     model.load_pretrained(model.steps)
-    ears = tuple(f"{name}:" for name in model.nodes_of(Ear))  # the package holds those already
-    arrays = {key: array for key, array in model.arrays().items() if not key.startswith(ears)}
+    held = model.nodes_of(Ear) | model.nodes_of(LipReader)  # the package holds those already
+    arrays = {
+        key: array
+        for key, array in model.arrays().items()
+        if not key.startswith(tuple(f"{name}:" for name in held))
+    }
     write_model(ROOT / "app/shipped.model", model.recipe, arrays)

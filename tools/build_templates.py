@@ -1,35 +1,24 @@
-"""Rebuilds the shipped template set, from Face Mesh's points on the London set and GRID.
-
-With --validate it writes nothing. It leaves each GRID talker and a quarter of the London people out
-in turn, and correlates `track`'s heights and widths on them with Face Mesh's.
-"""
-
-import argparse
-import tempfile
-from pathlib import Path
+"""Rebuilds the shipped template set, from Face Mesh's points on studio and everyday faces."""
 
 import cv2
 import numpy as np
 from datasets import (
-    DATA,
     MESH_LOWER,
     MESH_UPPER,
     ROOT,
     grid_faces,
     london_faces,
-    mesh_points,
-    paths,
 )
 from distortions import disguised, distorted, jittered, reshaped
+from face.descent_steps import learn_steps
+from face.portraits import everyday_faces
 from sklearn.neural_network import MLPClassifier
 
-import lipflow
 from lipflow.nodes.geometry import as_complex, cut, placement, to_image
 from lipflow.nodes.mouth.archetypes import SIDE, pyramid, relit
 from lipflow.nodes.mouth.mouth_cropper import SPAN
 from lipflow.nodes.mouth.template import to_arrays
 from lipflow.nodes.mouth.template_energy import twelve_points
-from lipflow.nodes.mouth.template_file import write_templates
 from lipflow.nodes.mouth.template_learning import learn_templates
 from lipflow.nodes.neural.perceptron import layer_arrays
 
@@ -47,14 +36,15 @@ def finished(image, random):
     return cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
-def example(face, random):
+def example(face, reshape, random):
     place = mouth_place(face, random, complex(*face.mouth))
     image, mesh = cut(face.picture, place, (LARGE, LARGE)), to_image(place, face.mesh)
-    if not face.person.startswith("s"):
+    if reshape:
         image, mesh = reshaped(image, mesh, random)
     order = -1 if mesh[78, 0] > mesh[308, 0] else 1
     contour = mesh[MESH_UPPER[::order] + MESH_LOWER[::order][-2:0:-1]]
-    return finished(disguised(image, mesh, random), random), twelve_points((contour - 0.5) / 2, 10)
+    image = disguised(image, mesh, random) if face.person else image
+    return finished(image, random), twelve_points((contour - 0.5) / 2, 10)
 
 
 def no_mouth(face, random):
@@ -91,46 +81,14 @@ def mouth_or_not(mouths, others):
     return layer_arrays(zip(network.coefs_, network.intercepts_))
 
 
-def validate(people, images, contours):
-    photos = sorted((DATA / "london").glob("*/*.jpg"))
-    clips = paths("grid/dev.csv")[::12] + paths("grid/other-talkers.csv")
-    london, sizes = sorted({file.stem[:3] for file in photos}), {}
-    for fold, talker in enumerate(sorted({file.parent.name for file in clips})):
-        kept = ~np.isin(people, [talker, *london[fold::4]])
-        unseen = {
-            talker: [file for file in clips if file.parent.name == talker],
-            "London": [file for file in photos if file.stem[:3] in london[fold::4]],
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            path = write_templates(learn_templates(images[kept], contours[kept], 6), Path(folder))
-            for name, files in unseen.items():
-                frames = lipflow.track(files, settings={"archetype.templates": str(path)})
-                for frame, mesh in zip(frames, np.concatenate(mesh_points(files)), strict=True):
-                    eyes, *truth = np.linalg.norm(
-                        mesh[[468, 13, 78]] - mesh[[473, 14, 308]], axis=1
-                    )
-                    row = np.array([frame["height"], frame["width"], *truth], float) / eyes
-                    sizes.setdefault(name, []).append(row)
-    sizes["all"] = [row for rows in sizes.values() for row in rows]
-    print("| left out | frames | no contour | height | width |")
-    for name, rows in sizes.items():
-        found = np.array([row for row in rows if np.isfinite(row).all()])
-        r = np.corrcoef(found.T)
-        print(
-            f"| {name} | {len(rows)} | {len(rows) - len(found)} | {r[0, 2]:.2f} | {r[1, 3]:.2f} |"
-        )
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--validate", action="store_true")
-    options, random = parser.parse_args(), np.random.default_rng(0)
-    faces = london_faces() * 70 + grid_faces(330) * 7
-    images, contours = map(np.array, zip(*(example(face, random) for face in faces)))
-    if options.validate:
-        return validate(np.array([face.person for face in faces]), images, contours)
+    random, london = np.random.default_rng(0), london_faces()
+    faces = london * 45 + grid_faces(330) * 4 + everyday_faces() * 7
+    studio = {face.person for face in london}
+    images, contours = map(np.array, zip(*(example(f, f.person in studio, random) for f in faces)))
     folder = ROOT / "nodes/pretrained"
-    np.savez_compressed(folder / "templates.npz", **to_arrays(learn_templates(images, contours, 6)))
+    templates = learn_templates(images, contours, 6, learn_edges=learn_steps)
+    np.savez_compressed(folder / "templates.npz", **to_arrays(templates))
     others = [no_mouth(face, random) for face in faces[::2]]
     np.savez_compressed(folder / "mouth-or-not.npz", **mouth_or_not(images, others))
 

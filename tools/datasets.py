@@ -18,6 +18,8 @@ DATA = Path(os.environ.get("LIPFLOW_DATA", ROOT.parent / "shared" / "data"))
 BUILD = ROOT / "build"
 FACE_MESH = [str(BUILD / "face-mesh/bin/python"), str(ROOT / "tools/face_mesh.py")]
 
+STRANGERS = ["s4", "s29"]  # GRID talkers that the sibling of the lip reader has not met
+
 MESH_EYES = [468, 473]
 MESH_MOUTH = [61, 291, 0, 17]  # corners, and the outer lips' midpoints
 MESH_UPPER = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308]  # the inner edges, left to right
@@ -36,7 +38,7 @@ def paths(name):
 
 def mesh_points(files):
     """Face Mesh's (frames, 478, 2) points for each file, kept under build/ once made."""
-    saved = [BUILD / "mesh-points" / f"{file.relative_to(DATA)}.npy" for file in files]
+    saved = [BUILD / "mesh-points" / file.parent.name / f"{file.name}.npy" for file in files]
     missing = [(file, path) for file, path in zip(files, saved) if not path.exists()]
     if missing:
         with tempfile.TemporaryDirectory() as folder:
@@ -57,7 +59,11 @@ class Face:
     mouth: np.ndarray
 
 
-def _face(picture, person, mesh):
+def eye_distance(meshes):
+    return np.linalg.norm(meshes[..., MESH_EYES[0], :] - meshes[..., MESH_EYES[1], :], axis=-1)
+
+
+def labelled(picture, person, mesh):
     return Face(picture.copy(), person, mesh, mesh[MESH_EYES], mesh[MESH_MOUTH].mean(0))
 
 
@@ -70,7 +76,7 @@ def london_faces():
     files = sorted((DATA / "london").glob("*/*.jpg"))
     faces = []
     for file, mesh in zip(files, mesh_points(files)):
-        face = _face(next(read_pictures(file))[1], file.stem[:3], mesh[0])
+        face = labelled(next(read_pictures(file))[1], file.stem[:3], mesh[0])
         if file in marked:
             face.eyes, face.mouth = marked[file][:2], marked[file][LONDON_MOUTH].mean(0)
         faces.append(face)
@@ -89,7 +95,7 @@ def grid_faces(per_talker, seed=0):
             count = min(45, -(-per_talker // len(own)))
             for frame in random.choice(np.arange(12, 60), count, replace=False):
                 if np.isfinite(mesh[frame]).all():
-                    faces.append(_face(pictures[frame], talker, mesh[frame]))
+                    faces.append(labelled(pictures[frame], talker, mesh[frame]))
     return faces
 
 

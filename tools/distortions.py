@@ -142,3 +142,18 @@ def reshaped(image, mesh, random):
     near = np.exp(-(((mesh[:, 1] - seam[at]) / half) ** 2))
     mesh[:, 1] += gap[at] * (below - lift * near) + follow[at]
     return result.clip(0, 255).astype(np.uint8), mesh
+
+
+def turned(image, mesh, random):
+    """The middle of the face shifted against its rim, much as when the head turns or nods."""
+    y, x = np.mgrid[: len(image), : len(image)].astype(np.float32)
+    eyes, nose = np.linalg.norm(mesh[468] - mesh[473]), mesh[4]
+    move = random.normal(0, 0.09, 2) * eyes
+
+    def bulge(x, y):
+        return np.exp(-((x - nose[0]) ** 2 / 0.9 + (y - nose[1]) ** 2 / 1.6) / eyes**2)
+
+    share = bulge(x - move[0] * bulge(x, y), y - move[1] * bulge(x, y))
+    maps = (x - move[0] * share).astype("f4"), (y - move[1] * share).astype("f4")
+    image = cv2.remap(image, *maps, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return image, mesh + move * bulge(*mesh.T)[:, None]

@@ -12,6 +12,8 @@ import av
 import numpy as np
 from mediapipe.python.solutions.face_mesh import FaceMesh
 
+LOOKS = 3  # at a photo, after the first
+
 
 def pictures(path):
     with av.open(path) as container:
@@ -20,18 +22,22 @@ def pictures(path):
             yield frame.to_ndarray(format="rgb24")
 
 
+def points_in(picture, mesh):
+    faces = mesh.process(picture).multi_face_landmarks
+    points = [(p.x, p.y) for p in faces[0].landmark] if faces else [(np.nan,) * 2] * 478
+    return np.array(points) * picture.shape[1::-1] - 0.5  # to pixel centres
+
+
 def label(folder, *paths):
-    photos = FaceMesh(static_image_mode=True, refine_landmarks=True)
+    """Face Mesh crops each frame by its last fit, so a photo's first fit is often far off."""
+    mesh, blank = FaceMesh(refine_landmarks=True), np.zeros((64, 64, 3), np.uint8)
     for number, path in enumerate(paths):
-        mesh = photos if path.endswith((".jpg", ".png")) else FaceMesh(refine_landmarks=True)
-        frames = []
-        for picture in pictures(path):
-            faces = mesh.process(picture).multi_face_landmarks
-            points = [(p.x, p.y) for p in faces[0].landmark] if faces else [(np.nan,) * 2] * 478
-            frames.append(np.array(points) * picture.shape[1::-1] - 0.5)  # to pixel centres
+        mesh.process(blank)  # it forgets the last face
+        frames = [points_in(picture, mesh) for picture in pictures(path)]
+        if len(frames) == 1:
+            [photo] = pictures(path)
+            frames = [np.mean([points_in(photo, mesh) for _ in range(LOOKS)][1:], 0)]
         np.save(Path(folder) / f"{number}.npy", np.array(frames, np.float32))
-        if mesh is not photos:
-            mesh.close()
 
 
 def clock(*paths):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 
 from lipflow.capture.devices import DeviceName, camera_feeds, mouth_images, on_devices, rounds
 from lipflow.capture.take_folder import TakeFolder
@@ -16,49 +15,51 @@ from lipflow.nodes.kinds import COLOUR, SOUND
 from lipflow.playback import warm_up
 from lipflow.progress import note
 
-_SETTLING = 0.3  # seconds in which the room's own noise is measured
 _ATTEMPTS = 6  # in a row, before it is plain that something must be mended first
 
 
-@dataclass(frozen=True)
 class Prompter:
-    cutter: TakeCutter
-    folder: TakeFolder
-    needs_face: bool
+    def __init__(self, cutter: TakeCutter, folder: TakeFolder, needs_face: bool) -> None:
+        self.cutter, self.folder, self.needs_face = cutter, folder, needs_face
 
-    def phrases(self, prompts: Sequence[tuple[str, ...]]) -> None:
-        note("Say or mouth each phrase once, and then keep still.")
-        for number, text in enumerate(map(" ".join, prompts), 1):
-            self.folder.add(self._good_take(f"[{number}/{len(prompts)}]  {text}"), text)
+    def explain(self, text: str) -> None:
+        note(text)
+
+    def ask(self, number: int, count: int, text: str, fault: str = "") -> None:
+        """With no text, for anything else."""
+        note(f"  again: {fault}\n" * bool(fault) + f"[{number}/{count}]  {text or 'anything else'}")
+
+    def phrases(self, prompts: Sequence[str]) -> None:
+        self.explain("Say or mouth each phrase once, and then keep still.")
+        for number, text in enumerate(prompts, 1):
+            self.folder.add(self._good_take(number, len(prompts), text), text)
 
     def anything_else(self, lengths: Sequence[float]) -> None:
         """A clip of each length in seconds, for as long as the input lasts."""
-        note(
+        self.explain(
             f"Now do anything else for {sum(lengths):.0f} s, but say none of the phrases: "
             "talk about other things, yawn, chew, look around."
         )
         for number, seconds in enumerate(lengths, 1):
-            note(f"[{number}/{len(lengths)}]  anything else")
+            self.ask(number, len(lengths), "")
             take = self.cutter.stretch(seconds)
             if take is None or take.empty:
-                note("The input has ended; carrying on without the rest.")
+                self.explain("The input has ended; carrying on without the rest.")
                 return
             self.folder.add(take, "")
 
-    def _good_take(self, prompt: str) -> Take:
-        comfort = (
-            f"the {len(self.folder.phrases)} takes so far are kept, and the same command carries on"
-        )
-        for attempt in range(1, _ATTEMPTS + 1):
-            note(prompt)
+    def _good_take(self, number: int, count: int, text: str) -> Take:
+        fault: str | None = ""
+        for _ in range(_ATTEMPTS):
+            self.ask(number, count, text, fault or "")
             take = self.cutter.next()
             if take is None or not take.rested:
-                raise LipflowError(f"stopped early; {comfort}")
+                fault = "stopped early"
+                break
             if not (fault := take.fault(self.needs_face)):
                 return take
-            if attempt < _ATTEMPTS:
-                note(f"  again: {fault}")
-        raise LipflowError(f"{fault}; {comfort}")
+        kept = len(self.folder.phrases)
+        raise LipflowError(f"{fault}; the {kept} takes so far are kept, to carry on from")
 
 
 @contextmanager
@@ -80,5 +81,5 @@ def prompting(
     run = Run(graph, ports.values(), clock=clock)
     with closing(rounds(run)) as arriving:
         cutter = TakeCutter(arriving, ports, graph.streams)
-        cutter.wait(_SETTLING)
+        cutter.settle()
         yield Prompter(cutter, folder, needs_face=bool(crops and camera_feeds(run)))

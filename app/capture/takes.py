@@ -18,14 +18,28 @@ _LEAD, _TRAIL, _WAIT, _LONGEST = 0.5, 0.7, 8.0, 7.0  # seconds
 _VOICED, _MOUTHED = 2, 4  # the fewest ticks of sound, or of motion, in a phrase
 _MOUTHED_BY_A_SPEAKER = 7  # whose silent motion is more likely a swallow
 _LOUDER = 12.0  # decibels over the room
+_SKIPPED, _LOST = 2.6, 0.15  # usual steps between frames that make a gap; the most time in gaps
+_SETTLING = 0.3  # seconds in which the room's own noise is measured
 _SIDE = 64  # pixels, at which motion is measured
 _LIPS = np.s_[16:48, 12:52]  # within a mouth image of that size
 
 
 @dataclass
-class Take:
+class Footage:
     pictures: Block
     sound: Block
+
+    def save(self, path: Path) -> None:
+        pictures, sound = self.pictures[self.pictures.valid], self.sound
+        start = min(block.times[0] for block in (pictures, sound) if len(block))
+        frames = [sound_frame(sound.values, sound.times[0] - start)] if sound.valid.any() else []
+        with video_file(path, frames) as video:
+            for time, picture in zip(pictures.times, pictures.values):
+                video.add(time - start, picture)
+
+
+@dataclass
+class Take(Footage):
     crops: Block
     moved: bool
     rested: bool  # False where the input ended in the middle of it
@@ -36,19 +50,14 @@ class Take:
 
     def fault(self, needs_face: bool) -> str | None:
         """Why it should be taken again."""
+        steps = np.diff(self.pictures.times[self.pictures.valid])
+        if len(steps) and steps[steps > _SKIPPED * np.median(steps)].sum() > _LOST * steps.sum():
+            return "the computer was too busy, and lost frames; close other programs"
         if needs_face and (not len(self.crops) or self.crops.valid.mean() < 0.8):
             return "no face was seen; face the camera, in good light"
         if np.count_nonzero(abs(self.sound.values) > 0.985) > 0.002 * max(len(self.sound), 1):
             return "the sound was clipped; speak more softly, or turn the microphone down"
         return None if self.moved else "nothing was heard or seen"
-
-    def save(self, path: Path) -> None:
-        pictures, sound = self.pictures[self.pictures.valid], self.sound
-        start = min(block.times[0] for block in (pictures, sound) if len(block))
-        frames = [sound_frame(sound.values, sound.times[0] - start)] if sound.valid.any() else []
-        with video_file(path, frames) as video:
-            for time, picture in zip(pictures.times, pictures.values):
-                video.add(time - start, picture)
 
 
 class TakeCutter:
@@ -64,9 +73,12 @@ class TakeCutter:
         self.levels: deque[float] = deque(maxlen=200)
         self.motions: deque[float] = deque(maxlen=200)
 
-    def wait(self, seconds: float) -> None:
-        """Only get to know the room."""
-        while self.time < seconds and self._tick():
+    def settle(self) -> None:
+        """Only get to know the room, from wherever the streams have got to."""
+        self._tick()
+        self.time = max([self.time, *(own.times[0] for own in self.held.values() if len(own))])
+        end = self.time + _SETTLING - _TICK
+        while self.time < end and self._tick():
             self._activity()
 
     def next(self) -> Take | None:
@@ -128,8 +140,8 @@ class TakeCutter:
             for name, span in (("sound", _TICK), ("crops", 1.7 * _TICK))
         )
         loud = moving = False
-        if sound.valid.any():
-            self.levels.append(10 * np.log10(np.var(sound.values[sound.valid]) + 1e-10))
+        if (heard := sound.values[sound.valid & (sound.values != 0)]).size:  # zeros are no room
+            self.levels.append(10 * np.log10(np.var(heard) + 1e-10))
             loud = bool(self.levels[-1] > np.percentile(self.levels, 20) + _LOUDER)
         if crops.valid.sum() > 1:
             first, last = map(_lips, crops.values[crops.valid][[0, -1]])

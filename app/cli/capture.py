@@ -2,12 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import lipflow
 from lipflow.cli.options import (
+    ActionsFile,
     CameraName,
     Grammar,
     GraphOption,
@@ -23,6 +25,31 @@ from lipflow.cli.options import (
 from lipflow.progress import note
 
 
+def serve(
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Kept up to date; it may be new.")
+    ] = None,
+    grammar: Grammar = None,
+    actions: ActionsFile = None,
+    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+    browser: Annotated[
+        bool | None, Option(help="Open the page. By default, if this is a terminal.")
+    ] = None,
+    settings: Sets = None,
+    plugins: Plugins = None,
+) -> None:
+    """Open a page that listens, takes phrases and learns lips."""
+    lipflow.serve(
+        model,
+        grammar=grammar,
+        actions=actions,
+        port=port,
+        browse=sys.stdout.isatty() if browser is None else browser,
+        settings=settings or (),
+        plugins=plugins or (),
+    )
+
+
 def live(
     model: ModelFile = None,
     camera: CameraName = None,
@@ -31,6 +58,10 @@ def live(
     as_json: Json = False,
     refused: Annotated[bool, Option("--refused", help="With --json, print refusals too.")] = False,
     grammar: Grammar = None,
+    actions: ActionsFile = None,
+    learn: Annotated[
+        Path | None, Option(metavar="MODEL", help="Learn your lips from what you say, into this.")
+    ] = None,
     settings: Sets = None,
     plugins: Plugins = None,
     profile: Profile = False,
@@ -43,6 +74,8 @@ def live(
         view=view,
         refused=True,
         grammar=grammar,
+        actions=actions,
+        learn=learn,
         settings=settings or (),
         plugins=plugins or (),
     ):

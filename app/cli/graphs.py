@@ -23,6 +23,13 @@ def run(
     file: Annotated[str | None, Argument(metavar="[INPUT]", help="The file to read.")] = None,
     model: Annotated[Path | None, Option(help="Where nodes get what they have learnt.")] = None,
     npz: Annotated[Path | None, Option(help="Save the outputs as arrays instead.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw the streams instead, as .png or .svg.")] = None,
+    show: Annotated[
+        list[str] | None,
+        Option(metavar="NODE[.PORT]", help="This stream, in place of the outputs."),
+    ] = None,
+    start: Annotated[float, Option(min=0, help="Seconds into the file.")] = 0.0,
+    end: Annotated[float | None, Option(min=0, help="Where to stop.")] = None,
     audio_track: AudioTrack = None,
     fps: Fps = 25.0,
     settings: Sets = None,
@@ -30,9 +37,16 @@ def run(
     profile: Profile = False,
 ) -> None:
     """Run any graph, and print its outputs as JSON Lines."""
-    clip = None if file is None else lipflow.Clip(file, fps=fps, audio_track=audio_track)
+    clip = file and lipflow.Clip(file, start=start, end=end, fps=fps, audio_track=audio_track)
     for sample in lipflow.run(
-        graph, clip, npz=npz, model=model, settings=settings or (), plugins=plugins or ()
+        graph,
+        clip,
+        npz=npz,
+        plot=plot,
+        show=show or (),
+        model=model,
+        settings=settings or (),
+        plugins=plugins or (),
     ):
         print_json(sample, flush=file is None)
 

@@ -6,17 +6,17 @@ import sys
 
 import typer
 
-from lipflow.cli.capture import devices, enroll, live
-from lipflow.cli.clips import recognize, track
+from lipflow.cli.capture import devices, enroll, live, serve
+from lipflow.cli.clips import align, recognize, track
 from lipflow.cli.graphs import check, draw, nodes, run, templates
-from lipflow.cli.options import Version, one_snr_each
+from lipflow.cli.options import Version, one_value_each
 from lipflow.cli.printing import flush_results, prepare_streams, report_error
-from lipflow.cli.training import clear_cache, demo, evaluate, manifest, train
+from lipflow.cli.training import clear_cache, compare, demo, evaluate, manifest, train
 from lipflow.flow.errors import LipflowError
 from lipflow.parallel.workers import ONE_THREAD, signals, spare_the_collector
 
 _COMMANDS = (
-    train, recognize, evaluate, track, templates, live, enroll, devices,
+    serve, train, recognize, align, evaluate, compare, track, templates, live, enroll, devices,
     run, check, draw, nodes, demo, manifest, clear_cache,
 )  # fmt: skip
 _ENDINGS = signals("SIGTERM", "SIGHUP")
@@ -51,7 +51,7 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, _leave)
     # Typer expands wildcards on Windows only if it reads the arguments itself.
-    sys.argv[1:] = one_snr_each(sys.argv[1:])
+    sys.argv[1:] = one_value_each(sys.argv[1:])
     try:
         prepare_streams()
         try:

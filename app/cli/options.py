@@ -53,7 +53,7 @@ Sets = Annotated[
     list[str] | None, Option("--set", metavar="NODE.PARAM=VALUE", help="Change the graph.")
 ]
 Plugins = Annotated[
-    list[Path] | None, Option("--plugin", help="A Python file that the model may run.")
+    list[Path] | None, Option("--plugin", help="A Python or ONNX file that the model may run.")
 ]
 Jobs = Annotated[int | None, Option(min=1, max=1024, callback=_jobs, help="Processes to use.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
@@ -66,6 +66,16 @@ AudioTrack = Annotated[
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace files even if lipflow did not write them.")
 ]
+ActionsFile = Annotated[
+    Path | None, Option("--actions", metavar="FILE", help="A program to run for each phrase.")
+]
+Export = Annotated[Path | None, Option(help="Write each file's words to this folder.")]
+Formats = Annotated[
+    list[str] | None, Option("--format", help="srt (the default), vtt, ctm or textgrid.")
+]
+Noise = Annotated[Path | None, Option(help="A sound file to add as noise.")]
+Snrs = Annotated[list[float] | None, Option(metavar="DB...", help="By default 10 0 -10.")]
+Report = Annotated[Path | None, Option(help="Write a self-contained HTML page.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Cache = Annotated[bool, Option(help="Reuse the tracking of earlier runs.")]
 _PROFILE = "Show each node's share of the time, in one process."
@@ -73,13 +83,17 @@ Profile = Annotated[bool, Option("--profile", callback=_profile, is_eager=True, 
 Version = Annotated[bool, Option("--version", callback=_version, help="Show the version and exit.")]
 
 
-def one_snr_each(arguments: list[str]) -> list[str]:
-    """`--snr 10 0 -10` as the parser wants it, which would take -10 for an option."""
+def one_value_each(arguments: list[str]) -> list[str]:
+    """`--snr 10 0 -10` and compare's `--graph a b` as the parser wants them."""
     result: list[str] = []
     for argument in arguments:
+        option, given, _ = (result or [""])[-1].partition("=")
         number = argument.lstrip("+-").replace(".", "", 1).isdecimal()
-        if number and result and result[-1].startswith("--snr"):
-            result[-1:] = [*(result[-1:] if "=" in result[-1] else ()), f"--snr={argument}"]
+        graph = (
+            result[:1] == ["compare"] and argument[:1] != "-" and argument[-4:].lower() != ".csv"
+        )
+        if (number and option == "--snr") or (graph and option == "--graph"):
+            result[-1:] = [*(result[-1:] if given else ()), f"{option}={argument}"]
         else:
             result.append(argument)
     return result

@@ -13,17 +13,22 @@ from lipflow.cli.options import (
     GraphOption,
     Jobs,
     Json,
+    Noise,
     Output,
     Plugins,
     Profile,
+    Report,
     Sets,
+    Snrs,
 )
 from lipflow.cli.printing import print_json
 from lipflow.progress import note
 
 
 def train(
-    manifests: Annotated[list[Path], Argument(metavar="MANIFEST", help="CSV of path,text.")],
+    manifests: Annotated[
+        list[Path], Argument(metavar="CLIPS", help="A CSV of path,text; or videos, or a folder.")
+    ],
     output: Output,
     graph: GraphOption = None,
     grammar: Grammar = None,
@@ -34,6 +39,8 @@ def train(
         str | None,
         Option("--from", metavar="MODEL", help="Adapt this model, or 'shipped', to a talker."),
     ] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Start from no shipped lip network.")] = False,
+    effort: Annotated[float, Option(help="Scales how long the networks learn.")] = 1.0,
     aligner: Annotated[
         str, Option(metavar="GRAPH", help="Finds the states, if the graph has no HMM; or a model.")
     ] = "aligner",
@@ -45,7 +52,7 @@ def train(
     cluster: Cluster = None,
     profile: Profile = False,
 ) -> None:
-    """Train a graph on clips and their transcripts."""
+    """Train a graph on clips. Where they have no text, the voice teaches the lips."""
     lipflow.train(
         manifests,
         output,
@@ -53,6 +60,8 @@ def train(
         grammar=grammar,
         noise=noise or (),
         start_from=start_from,
+        fresh=fresh,
+        effort=effort,
         aligner=aligner,
         augment=augment,
         settings=settings or (),
@@ -72,9 +81,9 @@ def evaluate(
         Option("--model", metavar="MODEL", help="Repeat it to compare; or 'shipped'."),
     ] = None,
     grammar: Grammar = None,
-    noise: Annotated[Path | None, Option(help="A sound file to add as noise.")] = None,
-    snr: Annotated[list[float] | None, Option(metavar="DB...", help="By default 10 0 -10.")] = None,
-    report: Annotated[Path | None, Option(help="Write a self-contained HTML page.")] = None,
+    noise: Noise = None,
+    snr: Snrs = None,
+    report: Report = None,
     as_json: Json = False,
     settings: Sets = None,
     plugins: Plugins = None,
@@ -105,6 +114,54 @@ def evaluate(
             print_json(score.as_json())
     else:
         print(score_table(scores))
+
+
+def compare(
+    manifest: Annotated[Path, Argument(help="CSV of path,text.")],
+    graphs: Annotated[
+        list[str] | None, Option("--graph", metavar="GRAPH...", help="The first is the baseline.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="NODE.PARAM=A,B", help="Try each of these values.")
+    ] = None,
+    folds: Annotated[str | None, Option(metavar="N|speaker", help="By default 5.")] = None,
+    test: Annotated[Path | None, Option(help="Score on this manifest, with no folds.")] = None,
+    grammar: Grammar = None,
+    noise: Noise = None,
+    snr: Snrs = None,
+    report: Report = None,
+    as_json: Json = False,
+    settings: Sets = None,
+    jobs: Jobs = None,
+    cache: Cache = True,
+    cluster: Cluster = None,
+) -> None:
+    """Train and score several graphs or settings, and test their differences."""
+    from lipflow.reports.contrasts import contrasts
+    from lipflow.reports.tables import score_table
+
+    scores = lipflow.compare(
+        manifest,
+        graphs or "avsr",
+        vary=vary or (),
+        folds=folds and (int(folds) if folds.isdecimal() else folds.lower()),  # type: ignore[arg-type]
+        test=test,
+        grammar=grammar,
+        noise=noise,
+        snr=snr or (),
+        report=report,
+        settings=settings or (),
+        jobs=jobs,
+        cluster=cluster,
+        cache=cache,
+        progress=True,
+    )
+    if not as_json:
+        print(score_table(scores))
+        return
+    rows = [own.as_json() for own in contrasts(scores)]
+    for name in dict.fromkeys(score.model for score in scores):
+        print_json({"variant": name, "scores": [row for row in rows if row["model"] == name]})
 
 
 def demo(

@@ -8,20 +8,21 @@ from pathlib import Path
 
 from lipflow.capture.devices import DeviceName, replayed_files
 from lipflow.capture.prompter import prompting
-from lipflow.capture.take_folder import TakeFolder
-from lipflow.clips import as_list
+from lipflow.capture.take_folder import FEWEST_TAKES, TakeFolder
+from lipflow.clips import Clip, as_list
 from lipflow.commands.evaluate import evaluate
 from lipflow.commands.train import train
 from lipflow.flow.clock import Clock
 from lipflow.flow.errors import LipflowError
 from lipflow.formats.files import check_outputs, spare_other_kinds
+from lipflow.learning.folds import make_folds
 from lipflow.library import GraphLike, Settings, read_settings
 from lipflow.model import Model, load_graph
 from lipflow.progress import note, progress_bar
 from lipflow.reports.scores import Outcome
 from lipflow.text import split_words
 
-_FOLDS = 3
+_FOLDS, _BRIEFLY = 3, 0.5
 _OTHER_CLIP, _MOST_OTHER = 5.0, 600.0  # seconds
 
 
@@ -52,33 +53,36 @@ def enroll(
     After the phrases, `other` seconds of anything else are recorded, as clips with no text.
     """
     wanted = list(dict.fromkeys(map(split_words, as_list(phrases))))
-    if not all(wanted) or not _FOLDS <= takes <= 100:
-        raise LipflowError(f"every phrase needs a word, and there must be {_FOLDS} to 100 takes")
+    if not all(wanted) or not FEWEST_TAKES <= takes <= 100:
+        raise LipflowError(
+            f"every phrase needs a word, and there must be {FEWEST_TAKES} to 100 takes"
+        )
     if not 0 <= other <= _MOST_OTHER:
         raise LipflowError(f"other must be from 0 to {_MOST_OTHER:g} seconds")
     settings = read_settings(settings)
     untrained = load_graph(graph, settings)
     check_outputs([output], [graph])
     spare_other_kinds(output, ".model")
-    folder = TakeFolder(Path(output).with_name(f"{Path(output).stem}-takes"))
+    folder = TakeFolder.beside(output)
     _record(folder, wanted, takes, other, untrained, (camera, microphone), clock)
     manifest = folder.manifest
     model = train(
         manifest, output, graph=graph, settings=settings, jobs=jobs, cache=False, progress=progress
     )
-    quick = model.setting_each(effort=0.4) | settings
-    outcomes = _cross_validate(folder, graph, quick, jobs, progress)
+    outcomes = cross_validated(folder.phrases, folder.others, graph, settings, jobs, progress)
     accuracy = {
         streams: sum(not o.errors for o in tried) / len(tried)
         for streams, tried in outcomes.items()
         if any(o.heard for o in tried)
     }
-    pairs = {
-        tuple(sorted((" ".join(o.said), " ".join(o.heard))))
-        for o in outcomes.get("lips", ())
-        if o.heard and o.errors
-    }
-    return Enrolment(model, manifest, accuracy, [(a, b) for a, b in sorted(pairs)])
+    return Enrolment(model, manifest, accuracy, look_alikes(outcomes))
+
+
+def look_alikes(outcomes: dict[str, list[Outcome]]) -> list[tuple[str, str]]:
+    """The phrases that the lips took for one another."""
+    wrong = (o for o in outcomes.get("lips", ()) if o.heard and o.errors)
+    pairs = {tuple(sorted((" ".join(o.said), " ".join(o.heard)))) for o in wrong}
+    return [(one, other) for one, other in sorted(pairs)]
 
 
 def _record(
@@ -106,7 +110,7 @@ def _record(
         with prompting(model, folder, *devices, clock) as prompter:
             if prompts:
                 folder.note_phrases_from(files)
-                prompter.phrases(prompts)
+                prompter.phrases([" ".join(words) for words in prompts])
             if lengths:
                 prompter.anything_else(lengths)
     except LipflowError as error:
@@ -115,23 +119,26 @@ def _record(
         note(f"carrying on with the takes as they are: {error}")
 
 
-def _cross_validate(
-    folder: TakeFolder, graph: GraphLike, settings: Settings, jobs: int | None, shown: bool
+def cross_validated(
+    clips: list[Clip],
+    others: list[Clip],
+    graph: GraphLike = "avsr",
+    settings: Settings = (),
+    jobs: int | None = None,
+    shown: bool = False,
 ) -> dict[str, list[Outcome]]:
-    """Only phrases are held out and scored."""
-    clips = folder.phrases
-    turns: Counter[tuple[str, ...]] = Counter()
-    folds = []
-    for clip in clips:
-        folds.append(turns[clip.words] % _FOLDS)
-        turns[clip.words] += 1
+    """Only phrases are held out and scored, by models that are trained briefly."""
+    folds = make_folds(clips, min(_FOLDS, len(clips)))
     outcomes: dict[str, list[Outcome]] = {}
     with progress_bar("cross-validating", _FOLDS, shown) as advance:
-        for fold in sorted(set(folds)):
-            held = [clip for clip, own in zip(clips, folds) if own == fold]
-            rest = [clip for clip, own in zip(clips, folds) if own != fold]
+        for rest, held in folds:
             model = train(
-                rest + folder.others, graph=graph, settings=settings, jobs=jobs, cache=False
+                rest + others,
+                graph=graph,
+                settings=settings,
+                effort=_BRIEFLY,
+                jobs=jobs,
+                cache=False,
             )
             for score in evaluate(held, model, jobs=jobs, cache=False):
                 outcomes.setdefault(score.streams, []).extend(score.outcomes)

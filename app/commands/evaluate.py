@@ -1,6 +1,7 @@
 """Word errors and false commands for sound, lips and both, as noise rises."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
@@ -44,11 +45,7 @@ def evaluate(
 
     Clips with no text count towards false commands, and the others towards word errors.
     """
-    levels = [None, *dict.fromkeys(list(snr) or (USUAL_SNRS if noise else ()))]
-    if len(levels) > 1 and not noise:
-        raise LipflowError("an SNR needs a noise to add: give --noise FILE")
-    if not all(abs(level or 0) <= 200 for level in levels):
-        raise LipflowError("an SNR must be from -200 to 200 dB")
+    levels = [None, *noise_levels(noise, snr)]
     manifests, listed = as_list(manifest), as_list(models) or [None]
     loaded = [Model.load(model, settings, plugins).with_grammar(grammar) for model in listed]
     clips, samples = read_manifests(manifests), read_noise(noise) if noise else None
@@ -67,10 +64,22 @@ def evaluate(
                 for shard in recordings.each(_outcomes, model, samples, levels):
                     rows += shard
                     advance(len(rows))
-            scores += [Score(name, s, snr, [row[s, snr] for row in rows]) for s, snr in rows[0]]
+            for streams, level in rows[0]:
+                own = zip((row[streams, level] for row in rows), clips)
+                placed = [replace(outcome, start=c.start, end=c.end) for outcome, c in own]
+                scores.append(Score(name, streams, level, placed))
     if report:
-        write_report(report, scores)
+        write_report(report, scores, manifests, noise)
     return scores
+
+
+def noise_levels(noise: str | Path | None, snr: Iterable[float]) -> list[float]:
+    levels = list(dict.fromkeys(list(snr) or (USUAL_SNRS if noise else ())))
+    if levels and not noise:
+        raise LipflowError("an SNR needs a noise to add: give --noise FILE")
+    if not all(abs(level) <= 200 for level in levels):
+        raise LipflowError("an SNR must be from -200 to 200 dB")
+    return levels
 
 
 def hear(recording: Recording, model: Model, seconds: float) -> Outcome:

@@ -1,7 +1,8 @@
 """Words from clips."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
@@ -28,6 +29,7 @@ class Recognition:
     read: bool = True  # False where none of the file could be read
     refused: tuple[Refusal, ...] = ()
     absent: str | None = None  # why there was nothing to hear or see, such as "no face was found"
+    end: float = 0.0  # of the recording, in seconds
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -60,8 +62,11 @@ def recognize(clips: Any, model: ModelLike = None, **options: Any) -> Any:
 
     The options are those of `recognize_all`. Any files to export are written before this returns.
     """
-    results = recognize_all(clips, model, **options)
-    if not is_one(clips):
+    return one_or_many(recognize_all(clips, model, **options), is_one(clips), options)
+
+
+def one_or_many(results: Iterator[Recognition], one: bool, options: dict[str, Any]) -> Any:
+    if not one:
         return iter(list(results)) if options.get("export") else results
     [result] = results
     if not result.read:
@@ -90,23 +95,33 @@ def recognize_all(
     """
     loaded, listed = Model.load(model, settings, plugins).with_grammar(grammar), as_clips(clips)
     loaded.output_of(WORDS)
-    if (formats := as_list(formats)) and not export:
+    saved, title = exporting(listed, export, formats, overwrite), "recognising" * progress
+    return saved(over_clips(_recognize, listed, (loaded, streams), jobs, cluster, title))
+
+
+def exporting(
+    clips: list[Clip],
+    folder: str | Path | None,
+    formats: Iterable[str],
+    overwrite: bool,
+    with_phones: bool = False,
+) -> Callable[[Iterable[Recognition]], Iterator[Recognition]]:
+    """What passes the clips' results on, and writes each. The files' names are checked now."""
+    if (formats := as_list(formats)) and not folder:
         raise LipflowError("a format needs a folder to write to: give --export FOLDER")
-    files = word_files(listed, export, formats or ["srt"]) if export else [()] * len(listed)
-    title = "recognising" if progress else ""
-    results = over_clips(_recognize, listed, (loaded, streams), jobs, cluster, title)
-    return _saved(results, files, overwrite)
+    files = word_files(clips, folder, formats or ["srt"], with_phones) if folder else None
+    return partial(_saved, files=files or [{}] * len(clips), overwrite=overwrite)
 
 
 def _saved(
-    results: Iterable[Recognition], files: Iterable[Iterable[Path]], overwrite: bool
+    results: Iterable[Recognition], files: Iterable[dict[Path, bool]], overwrite: bool
 ) -> Iterator[Recognition]:
     """All that can be saved is, before the error that names the rest."""
     problems = []
     for result, own in zip(results, files, strict=True):
-        for file in own if result.read else ():
+        for file, of_phones in own.items() if result.read else ():
             try:
-                save_words(file, result.sentences, overwrite)
+                save_words(file, result.sentences, overwrite, result.end, of_phones)
             except LipflowError as error:
                 problems.append(str(error))
         yield result
@@ -116,7 +131,7 @@ def _saved(
 
 def _recognize(clip: Clip, model: Model, streams: Streams) -> Iterator[Recognition]:
     port, sentences, error, read = model.output_of(WORDS), [], None, True
-    absences = Absences(model, port)
+    absences = Absences(model, [port])
     run = run_clip(model, clip, [port, *absences.ports], streams)
     try:
         for fresh in run:
@@ -128,4 +143,4 @@ def _recognize(clip: Clip, model: Model, streams: Streams) -> Iterator[Recogniti
     said = tuple(sentence for sentence in sentences if sentence.words)
     refused = tuple(sentence.refusal for sentence in sentences if sentence.refusal)
     absent = None if said or error else absences.cause(streams)
-    yield Recognition(clip.name, said, error, read, refused, absent)
+    yield Recognition(clip.name, said, error, read, refused, absent, absences.end)

@@ -12,7 +12,7 @@ from lipflow.nodes.mouth.template_file import write_templates
 
 def templates(folder: str | Path, model: ModelLike = None) -> Path:
     """The set of `model`, or the shipped one, as YAML with a picture for each archetype."""
-    graph = open_graph(model or "track")
+    graph = open_graph(model or "track-templates")
     for name, step in graph.steps.items():
         if MATCH in step.node.outputs.values():
             graph.load_pretrained([name])

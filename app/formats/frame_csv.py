@@ -14,11 +14,23 @@ _POINTS = {
     "eyes": ("left_eye", "right_eye"),
     "mouth": ("mouth",),
     "lips": [f"lip{n}" for n in range(12)],
+    "outer": [f"outer{n}" for n in range(12)],
 }
+_MEASURES = (
+    "area",
+    "rounding",
+    "visibility",
+    "height_mm",
+    "width_mm",
+    "area_mm2",
+    "number",
+    "speaking",
+)
 _HEADER = [
     *("file", "time", "height", "width", "eye_distance", "height_in_eyes", "width_in_eyes"),
     *("face_x", "face_y", "face_width", "face_height"),
     *(f"{name}_{axis}" for names in _POINTS.values() for name in names for axis in "xy"),
+    *_MEASURES,
 ]
 
 
@@ -74,4 +86,4 @@ def _row(frame: dict[str, Any]) -> list:
     for field, names in _POINTS.items():
         points = [frame[field]] if field == "mouth" and frame[field] else frame[field]
         row += [value for point in points or [(None, None)] * len(names) for value in point]
-    return row
+    return row + [None if frame.get(key) is None else float(frame[key]) for key in _MEASURES]

@@ -9,15 +9,16 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from lipflow.clips import Clip, as_list, clips_under
+from lipflow.clips import Clip, Untold, as_list, clips_under
 from lipflow.flow.errors import LipflowError, read_text, suggest
 from lipflow.formats.files import cell, replacing
 from lipflow.nodes.io.pictures import numbered_frames
-from lipflow.nodes.io.suffixes import SOUNDS
+from lipflow.nodes.io.suffixes import SOUNDS, VIDEOS
 from lipflow.progress import note, some
 
 MOST_BYTES = 500_000_000
 COLUMNS = ("path", "text", "speaker", "start", "end", "audio", "audio_track")
+_UNTOLD = "\n"  # a key of rows that have no column for text; no header has it
 _TITLE_ROWS = 30  # that may stand above the header
 
 Manifests = str | Path | Iterable[str | Path | Clip]
@@ -61,6 +62,23 @@ def named_clips(
     return [replace(c, fps=fps, audio_track=c.audio_track or audio_track) for c in clips]
 
 
+def training_clips(sources: Manifests) -> list[Clip]:
+    """Clips and manifests; and videos and folders of them, whose words are not known."""
+    clips: list[Clip] = []
+    for source in as_list(sources):
+        if isinstance(source, Clip) or not _is_footage(Path(source)):
+            clips += read_manifests(source, needed=["path"])
+        else:
+            clips += [Untold(**vars(clip)) for clip in named_clips([str(source)], Clip.fps)]
+    if not clips:
+        raise LipflowError("there are no clips to learn from")
+    return clips
+
+
+def _is_footage(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (*VIDEOS, *SOUNDS)
+
+
 def _folder_clips(name: str, written: Path | None) -> list[Clip]:
     """The clips under a folder. With none, or only a sound beside its frames, it is one itself."""
     folder = Path(name)
@@ -100,7 +118,7 @@ def _rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, st
                 raise LipflowError(f"{path}:{reader.line_num}: no column is called '{name}'{near}")
         if ignored := [f"{name!r:.30}" for name in header if name and name not in COLUMNS]:
             note(f"{path}: ignoring the column{'s' * (len(ignored) > 1)} {some(ignored)}")
-        ended, unsaid = reader.line_num, {} if "text" in needed else {"text": ""}
+        ended, unsaid = reader.line_num, {} if "text" in header else {_UNTOLD: ""}
         for row in reader:
             line, ended = ended + 1, reader.line_num
             cells = [cell.strip() for cell in row]
@@ -114,16 +132,17 @@ def _rows(path: Path, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, st
 def _clip(row: dict[str, str], folder: Path) -> Clip:
     if extra := row[""].strip(",;\t|"):
         raise ValueError(f"'{extra}' is beyond the last column; put a text with commas in quotes")
-    if "text" not in row or not row.get("path"):
+    if not row.get("path") or ("text" not in row and _UNTOLD not in row):
         raise ValueError("the row needs a path and a text")
-    if "\n" in row["text"] and row["text"].count(",") > row["text"].count("\n") > 1:
+    text, kind = row.get("text", ""), Untold if _UNTOLD in row else Clip
+    if "\n" in text and text.count(",") > text.count("\n") > 1:
         raise ValueError("a quotation mark is not closed")
     start, end = _seconds(row, "start") or 0.0, _seconds(row, "end")
     if end is not None and end <= start:
         raise ValueError(f"end ({end:g}) is not after start ({start:g})")
     audio = _file(row["audio"], folder) if row.get("audio") else None
     path, speaker = _file(row["path"], folder), row.get("speaker", "")
-    return Clip(path, row["text"], speaker, start, end, audio, audio_track=_track_number(row))
+    return kind(path, text, speaker, start, end, audio, audio_track=_track_number(row))
 
 
 def _track_number(row: dict[str, str]) -> int | None:

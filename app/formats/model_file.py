@@ -12,11 +12,12 @@ from lipflow.flow.errors import LipflowError
 from lipflow.flow.located import MOST_BYTES
 from lipflow.flow.node import Arrays
 from lipflow.formats.files import replacing
+from lipflow.nodes import PRETRAINED
 from lipflow.nodes.arrays import read_arrays
 
 FORMAT = 3
 _HEADER = "lipflow.json"
-# What an earlier format's judge is given. Its limits are loose, so that true sentences still pass.
+# What format 2's judge is given. Its limits are loose, so that true sentences still pass.
 _JUDGE = {"least_speech": 0.0, "leniency": 2.0, "word": (0.7, 0.0, 0.2, 0.1, -1.5)}
 _LEAST_LOG_POSTERIOR, _PRIOR = -5.0, 0.8
 
@@ -85,11 +86,10 @@ def _from_format_2(recipe: dict, arrays: Arrays) -> Arrays:
         if uses.get(name) == "state-network" and "centre" in own:
             own["axes"] = np.zeros((own["centre"][:-1].size, 0))
             own["directions"] = np.zeros((0, len(own["shares"])))
-        elif uses.get(name) == "word-judge":
-            # Scores are posteriors over a prior, except for the fused ones that format 1 searched.
-            level = _PRIOR * np.log(states) * ("heard_word" in own)
-            given = _JUDGE | {"least_fit": level + _LEAST_LOG_POSTERIOR}
+        elif uses.get(name) == "word-judge" and "heard_word" in own:  # format 1's has no ear
+            given = _JUDGE | {"least_fit": _PRIOR * np.log(states) + _LEAST_LOG_POSTERIOR}
             own |= {key: np.array(value) for key, value in given.items()}
+            own |= read_arrays(PRETRAINED / "judge.npz")
             del own["sentence"]
     return {f"{name}:{key}": array for name, own in learnt.items() for key, array in own.items()}
 

@@ -32,6 +32,8 @@ _WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
     ".mov": _free_box,
     ".mkv": _void_element,
     ".png": _text_chunk,
+    ".wav": lambda text: b"JUNK" + struct.pack("<I", len(text)) + text + b"\0" * (len(text) % 2),
+    ".realtier": lambda text: b"! " + text + b"\n",
     ".html": lambda text: b"<!-- " + text + b" -->\n",
 }
 

@@ -19,6 +19,7 @@ from lipflow.nodes.kinds import SAMPLE_RATE, VIDEO_RATE
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
 _TICK = Fraction(1, 90_000)
+_AAC = {"aac_coder": "fast"}  # the default coder can hang on sound that follows zeros
 
 
 class VideoWriter:
@@ -72,7 +73,7 @@ class VideoWriter:
         if (first := self.next_sound) is not None:
             pitch = first.sample_rate if first.sample_rate in (16_000, 44_100) else 48_000
             layout = "mono" if first.layout.nb_channels == 1 else "stereo"
-            self.audio = self.container.add_stream("aac", pitch, layout=layout)
+            self.audio = self.container.add_stream("aac", pitch, _AAC, layout=layout)
 
 
 @contextmanager

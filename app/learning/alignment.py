@@ -38,7 +38,7 @@ def _rewired(
             for port, own in ours.items()
         }
 
-    return [replace(recording, types=types, streams=streams(recording)) for recording in recordings]
+    return [replace(own, types=types, streams=streams(own), made={}) for own in recordings]
 
 
 def _resized(block: Block, stream: Stream) -> Block:
@@ -49,7 +49,7 @@ def _resized(block: Block, stream: Stream) -> Block:
 
 
 def unknown_words(model: Model, transcripts: Iterable[tuple[str, ...]]) -> list[str]:
-    known = [own for decoder in model.nodes_of(Decoder).values() if (own := decoder.vocabulary())]
+    known = [own.words for node in model.nodes_of(Decoder).values() if (own := node.grammar())]
     return sorted(set(chain(*transcripts)).difference(*known)) if known else []
 
 
@@ -66,7 +66,8 @@ def forced_alignment(corpus: RecordedCorpus, model: Model) -> Alignment:
 
 
 def _forced(utterances: list[Utterance], decoder: Decoder) -> dict[int, Block | None]:
-    return {n: decoder.force(own.inputs, own.words) for n, own in enumerate(utterances)}
+    heard = ((n, own) for n, own in enumerate(utterances) if len(own.times))
+    return {n: decoder.force(own.inputs, own.words) for n, own in heard}
 
 
 def _statuses(recordings: list[Recording]) -> list[tuple[str, tuple[str, ...], bool]]:

@@ -21,6 +21,8 @@ class Augmenter:
 
     def varied(self, recording: Recording, random: Random, strength: float = 1.0) -> Recording:
         """For learning from. Some are noise alone, and are all silence."""
+        if recording.made:  # to vary it would mean running a heavy node again
+            return recording
         pace = np.exp(np.clip(random.normal(0, self.voices * strength), -0.28, 0.28))
         pace = round(pace * 50) / 50
         streams, alignment = {}, recording.alignment

@@ -22,12 +22,11 @@ from lipflow.flow.stream import Block
 from lipflow.flow.wiring import Port
 from lipflow.formats.files import replacing
 from lipflow.model import Model
-from lipflow.nodes import BUILTINS
 from lipflow.nodes.arrays import read_arrays
 
 MOST_BYTES = 5_000_000_000
 _SLACK = 100_000_000  # bytes that a process may write before it trims the cache again
-_LIBRARIES = ("av", "numba", "numpy", "opencv-python-headless", "scipy")
+_LIBRARIES = ("av", "numba", "numpy", "onnxruntime", "opencv-python-headless", "scipy")
 
 
 def cache_folder() -> Path:
@@ -59,7 +58,7 @@ class FeatureCache:
         for port in ports:
             names = model.upstream([port])
             # Sound is quicker to decode again, and a plug-in's code cannot be followed.
-            ours = all(model.steps[name].use in BUILTINS for name in names)
+            ours = all(type(model.steps[n].node).__module__.startswith("lipflow.") for n in names)
             if ours and len(names) > 1 and model.streams[port].kind.dtype is not object:
                 model.load_pretrained(names)
                 self.makers[port] = _fingerprint(model, names, port)
@@ -89,21 +88,25 @@ class FeatureCache:
             return {}
         if clip.video is not None or isinstance(clip.audio, np.ndarray):
             return {}
-        content = [(clip.start, clip.end, clip.fps, clip.audio_track), *map(_content, clip.files)]
+        facts = [(clip.start, clip.end, clip.fps, clip.audio_track), *map(content, clip.files)]
         return {
-            port: cache_folder() / f"{sha256(repr((maker, content)).encode()).hexdigest()}.npz"
+            port: cache_folder() / f"{sha256(repr((maker, facts)).encode()).hexdigest()}.npz"
             for port, maker in self.makers.items()
         }
 
 
-def _content(file: Path) -> str:
+def library_versions() -> list[str]:
+    return [version(name) for name in _LIBRARIES]
+
+
+def content(file: Path) -> str:
     with suppress(OSError), file.open("rb") as opened:
         return file_digest(opened, "sha256").hexdigest()
     return ""  # unreadable, as decoding is about to say
 
 
 def _fingerprint(model: Model, names: list[str], port: Port) -> str:
-    digest = sha256(repr([port, *map(version, _LIBRARIES)]).encode())
+    digest = sha256(repr([port, *library_versions()]).encode())
     steps = [model.steps[name] for name in names]
     for name, step in zip(names, steps):
         digest.update(repr((name, step)).encode())

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lipflow.clips import STREAMS, Clip
+from lipflow.clips import STREAMS, Clip, Untold
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.shards import Shards
 from lipflow.flow.stream import Block
@@ -18,10 +18,11 @@ from lipflow.flow.wiring import Port
 from lipflow.learning.augmentation import Augmenter
 from lipflow.learning.cache import FeatureCache
 from lipflow.learning.distortion import make_noises
-from lipflow.learning.recording import Recording, record, recorded_ports
+from lipflow.learning.recording import Recording, heavy_ports, record, recorded_ports
 from lipflow.model import Model
 from lipflow.nodes.corpus import Alignment, Corpus, NeedsStates, Utterance
 from lipflow.nodes.search.grammar import Grammar
+from lipflow.nodes.search.phones import PHONE_STATES
 from lipflow.nodes.search.word_states import WordStates
 from lipflow.parallel.workers import Workers, batches
 from lipflow.progress import Advance, progress_bar
@@ -43,7 +44,7 @@ def record_corpus(
 ) -> Shards:
     """Shards of recordings. If clips cannot be read, the error names them all."""
     pieces = batches(list(enumerate(clips)), _SHARD)
-    cache = FeatureCache(model, recorded_ports(model)) if cached else None
+    cache = FeatureCache(model, [*recorded_ports(model), *heavy_ports(model)]) if cached else None
     with progress_bar(f"reading {len(clips)} clips", len(pieces), shown) as advance:
         recordings = workers.scatter(pieces).map(record, model, cache, longest, done=advance)
     if problems := recordings.total(_problems):
@@ -139,10 +140,12 @@ class RecordedCorpus(Corpus):
     transcripts: list[tuple[str, ...]]
     grammar: Grammar
     held_out: frozenset[int]
+    untexted: frozenset[int]  # the clips that are known to hold no command
     repeats: dict[str, int]  # how often each talker's clips are played in a round
     noises: list[np.ndarray]
     augment: bool
     seeds: Iterator[int]
+    effort: float = 1.0
     states: WordStates | None = None
     view: _View | None = None
     advance: Advance = lambda *_: None
@@ -164,7 +167,20 @@ class RecordedCorpus(Corpus):
             for clip in clips
         }
         transcripts, held_out = [clip.words for clip in clips], choose_held_out(clips)
-        return cls(recordings, transcripts, grammar, held_out, repeats, [*noises], augment, count())
+        untexted = frozenset(
+            n for n, clip in enumerate(clips) if not (clip.words or isinstance(clip, Untold))
+        )
+        return cls(
+            recordings,
+            transcripts,
+            grammar,
+            held_out,
+            untexted,
+            repeats,
+            [*noises],
+            augment,
+            count(),
+        )
 
     def seen_by(self, model: Model, name: str, advance: Advance = lambda *_: None) -> Self:
         """The corpus whose utterances are what this node's inputs carry."""
@@ -205,9 +221,8 @@ class RecordedCorpus(Corpus):
     def others(self, function: Callable[..., list], *arguments: Any) -> list:
         return self.recordings.total(_each_way, self.view, self.untexted, function, *arguments)
 
-    @property
-    def untexted(self) -> frozenset[int]:
-        return frozenset(number for number, words in enumerate(self.transcripts) if not words)
+    def in_phones(self) -> Self:
+        return replace(self, recordings=self.recordings.map(_in_phones), states=PHONE_STATES)
 
     def _playlist(
         self, method: Callable | None, by_talker: dict[str, int], by_number: dict[int, int]
@@ -226,6 +241,12 @@ class RecordedCorpus(Corpus):
 
 def _aligned(recordings: list[Recording], alignments: dict[int, Block]) -> list[Recording]:
     return [replace(r, alignment=alignments.get(n)) for n, r in enumerate(recordings)]
+
+
+def _in_phones(recordings: list[Recording]) -> list[Recording]:
+    return [
+        replace(r.only("lips"), alignment=r.phones, other_talk=not r.phones) for r in recordings
+    ]
 
 
 def _plain(recordings: list[Recording], view: _View, function: Callable, *arguments: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import av
 import cv2
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
@@ -14,6 +15,7 @@ from lipflow.nodes.kinds import SAMPLE_RATE
 Random = np.random.Generator
 
 _BANK = 6 * SAMPLE_RATE  # samples in each noise that we make
+_SQUEEZED, _QUANTISERS = 0.15, (24, 35)  # the share of clips that are compressed, and how hard
 
 
 def make_noises(sounds: Sequence[np.ndarray], random: Random) -> list[np.ndarray]:
@@ -107,7 +109,22 @@ def refilmed(images: Block, random: Random, strength: float) -> Block:
         strip = cv2.GaussianBlur(strip, (0, 0), random.uniform(0.4, 1.2))
     shade = _blotches(random.normal(0, 0.025 * strength, (3, 3)), images)
     light = np.tile((128 * np.exp(shade - shade.max())).astype(np.uint8), (len(moved), 1))
-    return images.with_values(cv2.multiply(strip, light, scale=1 / 128).reshape(-1, rows, columns))
+    lit = cv2.multiply(strip, light, scale=1 / 128).reshape(-1, rows, columns)
+    squeezed = random.random() < _SQUEEZED and not (rows % 2 or columns % 2)
+    return images.with_values(_compressed(lit, random) if squeezed else lit)
+
+
+def _compressed(images: np.ndarray, random: Random) -> np.ndarray:
+    """Through H.264, which drops first the small movements that lips are read by."""
+    coder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    assert isinstance(coder, av.VideoCodecContext) and isinstance(decoder, av.VideoCodecContext)
+    coder.height, coder.width = images.shape[1:]
+    coder.pix_fmt, coder.thread_count, decoder.thread_count = "gray", 1, 1
+    coder.options = {"qp": str(random.integers(*_QUANTISERS)), "preset": "superfast"}
+    frames = [av.VideoFrame.from_ndarray(image, "gray") for image in images]
+    packets = [packet for frame in [*frames, None] for packet in coder.encode(frame)]
+    decoded = [frame for packet in [*packets, None] for frame in decoder.decode(packet)]
+    return np.array([frame.to_ndarray()[: coder.height] for frame in decoded])
 
 
 def estranged(images: Block, random: Random) -> Block:

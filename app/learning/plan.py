@@ -10,7 +10,10 @@ from lipflow.learning.alignment import check_aligned, forced_alignment, rewired
 from lipflow.learning.corpus import RecordedCorpus
 from lipflow.model import Model
 from lipflow.nodes.corpus import Alignment, NeedsStates
+from lipflow.nodes.search.word_states import WordStates
 from lipflow.progress import progress_bar
+
+_NO_WORDS = WordStates.sized({}, 0.9)
 
 
 def teach(model: Model, corpus: RecordedCorpus, aligner: Model, shown: bool) -> None:
@@ -18,14 +21,17 @@ def teach(model: Model, corpus: RecordedCorpus, aligner: Model, shown: bool) -> 
 
     States come from the first node that can find them. If one asks sooner, `aligner` finds them.
     """
-    for name in _having(model, "fit"):
+    if not any(corpus.transcripts):
+        corpus = corpus.aligned(Alignment(_NO_WORDS, corpus.recordings.map(_unaligned)))
+    pupils = model.untrained()
+    for name in pupils:
         try:
             corpus = _fit(model, name, corpus, shown)
         except NeedsStates:
             corpus = _aligned(corpus, _found_by(aligner, rewired(corpus, model, aligner)))
             corpus = _fit(model, name, corpus, shown)
     corpus = replace(corpus, held_out=frozenset())
-    for name in _having(model, "refit"):
+    for name in (name for name in _having(model, "refit") if name in pupils):
         model.teach({name: _call(model, name, "refit", corpus, shown and "finishing")})
 
 
@@ -68,6 +74,10 @@ def _aligned(corpus: RecordedCorpus, alignment: Alignment) -> RecordedCorpus:
     corpus = corpus.aligned(alignment)
     check_aligned(corpus, corpus.grammar.words.intersection(chain(*corpus.transcripts)))
     return corpus
+
+
+def _unaligned(recordings: list) -> dict:
+    return {}
 
 
 def _having(model: Model, method: str) -> list[str]:

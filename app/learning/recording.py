@@ -1,11 +1,11 @@
 """Decodes and tracks a clip once, and keeps the small streams that the rest of the graph needs."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lipflow.clips import Clip, Streams
+from lipflow.clips import Clip, Streams, Untold
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.node import Source
 from lipflow.flow.scheduler import collect
@@ -37,6 +37,17 @@ def recorded_ports(model: Model) -> list[Port]:
     return [wire for wire in dict.fromkeys(wires) if wire.node in front]
 
 
+def heavy_ports(model: Model) -> dict[Port, list[Port]]:
+    """The outputs of heavy nodes that read only recorded streams, each with those."""
+    recorded = set(recorded_ports(model))
+    return {
+        Port(name, output): list(step.wires.values())
+        for name, step in model.steps.items()
+        if step.node.heavy and not step.learns and recorded >= {*step.wires.values()}
+        for output in step.node.outputs
+    }
+
+
 @dataclass(frozen=True)
 class Recording:
     number: int  # in the corpus
@@ -47,13 +58,17 @@ class Recording:
     types: Mapping[Port, Stream]
     alignment: Block | None = None
     other_talk: bool = False  # it has no words of ours, and yet is not silence
+    phones: Block | None = None  # the ear's label for each frame, among `PHONE_STATES`
+    made: Mapping[Port, tuple[Block, list[Port]]] = field(default_factory=dict)  # by heavy nodes
 
     @property
     def seconds(self) -> float:
         return max((float(np.ptp(b.times)) for b in self.streams.values() if len(b)), default=0.0)
 
     def with_streams(self, streams: Mapping[Port, Block]) -> "Recording":
-        return replace(self, streams=self.streams | dict(streams))
+        """What was made from those that change will be made again."""
+        made = {port: own for port, own in self.made.items() if streams.keys().isdisjoint(own[1])}
+        return replace(self, streams=self.streams | dict(streams), made=made)
 
     @property
     def sounds(self) -> dict[Port, Block]:
@@ -76,21 +91,22 @@ class Recording:
         return self.only("audio").only("lips") if self.other_talk else self
 
     def play(self, model: Model, wanted: Iterable[Port]) -> dict[Port, Block]:
-        return run_given(model, wanted, self.streams).collect()
+        made = {port: block for port, (block, _) in self.made.items()}
+        return run_given(model, wanted, self.streams | made).collect()
 
 
 def record(
     clips: list[tuple[int, Clip]], model: Model, cache: FeatureCache | None, longest: float
 ) -> list[Recording | str]:
     """A clip that cannot be read gives its message instead."""
-    ports = recorded_ports(model)
+    ports, heavy = recorded_ports(model), heavy_ports(model)
     types = {port: model.streams[port] for port in ports}
     recordings: list[Recording | str] = []
     for number, clip in clips:
         try:
             streams = cache.fetch(clip) if cache else {}
             _check_length(clip, streams, longest)
-            if missing := [port for port in ports if port not in streams]:
+            if missing := [port for port in (*ports, *heavy) if port not in streams]:
                 rounds = run_clip(model, clip, missing)
                 made = collect(_check_length(clip, fresh, longest) for fresh in rounds)
                 streams |= made
@@ -99,9 +115,10 @@ def record(
         except LipflowError as error:
             recordings.append(failure(clip, error))
         else:
+            kept = {port: (streams[port], sources) for port, sources in heavy.items()}
             streams = {port: streams[port] for port in ports}
             recording = Recording(number, clip.name, clip.words, clip.speaker, streams, types)
-            recordings.append(recording)
+            recordings.append(replace(recording, other_talk=isinstance(clip, Untold), made=kept))
     return recordings
 
 

@@ -26,8 +26,8 @@ def with_voices_sorted(recordings: list[Recording]) -> list[Recording]:
 def _sorted(recording: Recording) -> Recording:
     sounds = recording.sounds.values()
     if not recording.words:
-        talk = any(seconds_of_speech(sound) >= _A_WORD for sound in sounds)
-        return replace(recording, other_talk=talk)
+        talk = (seconds_of_speech(sound) >= _A_WORD for sound in sounds)
+        return replace(recording, other_talk=recording.other_talk or any(talk))
     filmed = any(block.valid.any() for block in recording.sights.values())
     return recording.only("lips") if filmed and any(map(_only_a_room, sounds)) else recording
 

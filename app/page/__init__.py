@@ -1,1 +1,1 @@
-"""The page that shows recognition at work, and its server."""
+"""The page that listens, teaches and corrects, and its server."""

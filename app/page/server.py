@@ -1,200 +1,114 @@
-"""Serves the page of `live --view`, on loopback and only to whoever holds its address.
-
-Recognition only leaves its latest blocks here. The server's threads do all the rest, when asked.
-"""
+"""Serves the page and its WebSocket, on loopback and only to whoever holds its address."""
 
 import json
+import logging
 import secrets
-import sys
-import threading
-from base64 import b64encode
-from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Self
+from threading import Thread
+from time import monotonic
+from typing import Self
 
-import cv2
-import numpy as np
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+from websockets.http11 import Request, Response
+from websockets.sync.server import ServerConnection, serve
 
-from lipflow.capture.devices import camera_feeds, mouth_images
-from lipflow.flow.scheduler import Run
-from lipflow.flow.stream import Block
-from lipflow.flow.wiring import Port, Scope
-from lipflow.model import Model
-from lipflow.nodes import kinds
-from lipflow.nodes.mouth.archetypes import SIDE
-from lipflow.progress import note
+from lipflow.flow.errors import LipflowError
+from lipflow.page.view import Tab, View
 
-_PAGE = Path(__file__).parent / "view.html"
-_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; "
-    "connect-src 'self'; frame-ancestors 'none'"
-)
-_SHOWN = {
-    "picture": kinds.COLOUR, "sound": kinds.SOUND, "face": kinds.BOX, "eyes": kinds.EYES,
-    "lips": kinds.CONTOUR,
-}  # fmt: skip
+MOST_BYTES, MOST_A_SECOND, MOST_TABS = 1_000_000, 200, 8  # in a message; messages; connections
 
-
-def shown_nodes(model: Model) -> dict[str, Any]:
-    """Settings that add the lip contour, which most models do not need for themselves."""
-    images = mouth_images(model)
-    if images is None or model.streams[images].shape != (SIDE, SIDE):
-        return {}
-    wires = {
-        model.streams[port].kind: wire
-        for wire, port in _outermost_wires(model).items()
-        if port.node == images.node
-    }
-    if not {kinds.IMAGE, kinds.PLACEMENT} <= wires.keys():
-        return {}
-    image, placement = wires[kinds.IMAGE], wires[kinds.PLACEMENT]
-    return {
-        "view-archetype": {"use": "archetype-classifier", "in": image, "templates": "shipped"},
-        "view-contour": {
-            "use": "template-fitter",
-            "in": {"image": image, "match": "view-archetype"},
-        },
-        "view-lips": {
-            "use": "contour-placer",
-            "in": {"contour": "view-contour", "placement": placement},
-        },
-    }
+_BURST = 10  # seconds' worth of messages that may come at once, as they do after a stall
+_REFRESH = 0.1  # seconds
+_STATIC = Path(__file__).parent / "static"
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mp4": "video/mp4"}
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Connection": "close",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; media-src blob:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_UNLOGGED = logging.Logger("page", logging.CRITICAL)  # requests hold the token
 
 
-def _outermost_wires(model: Model) -> dict[str, Port]:
-    """What a node that is added to the graph can read, by what its `in` would say."""
-    scope = Scope(model.recipe)
-    wires = (
-        f"{name}.{output}"
-        for name, entry in scope.entries.items()
-        for output in (entry.node or scope.inner[name]).outputs
-    )
-    return {wire: scope.follow(wire, "the page") for wire in wires}
+class PageServer:
+    """It serves on threads of its own, within a `with` block."""
 
-
-def _weights(graph: Model) -> Port | None:
-    """From a node that takes streams of scores, the vector that has a number for each."""
-    for port, stream in reversed(graph.streams.items()):
-        taken = [graph.streams[wire].kind for wire in graph.steps[port.node].wires.values()]
-        one_each = stream.kind == kinds.FEATURES and stream.shape == (len(taken),)
-        if one_each and {*taken} == {kinds.SCORES}:
-            return port
-    return None
-
-
-class View:
-    def __init__(self, graph: Model) -> None:
-        self.graph, self.token = graph, secrets.token_urlsafe(24)
-        last = {stream.kind: port for port, stream in graph.streams.items()}
-        self.ports = {name: last[kind] for name, kind in _SHOWN.items() if kind in last}
-        found = {"crop": mouth_images(graph), "weights": _weights(graph)}
-        self.ports |= {name: port for name, port in found.items() if port}
-        self.words = graph.output_of(kinds.WORDS)
-        self.latest: dict[str, Block] = {}
-        self.said: deque[Any] = deque(maxlen=8)
-        self.guess, self.refusal, self.dropped = "", "", 0
-        self.loads: deque[tuple[float, dict[str, float]]] = deque([(0.0, {})], maxlen=4)
+    def __init__(self, view: View, port: int = 0, token: str = "") -> None:
+        self.view, self.token = view, token or secrets.token_urlsafe(24)
+        self.tabs: dict[ServerConnection, Tab] = {}
+        try:
+            self.server = serve(
+                self._converse, "127.0.0.1", port, process_request=self._answer, logger=_UNLOGGED,
+                max_size=MOST_BYTES, compression=None, server_header=None, close_timeout=1,
+            )  # fmt: skip
+        except OSError as error:
+            raise LipflowError(f"cannot serve on port {port}: {error.strerror}") from None
+        self.port = self.server.socket.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}/{self.token}/"
 
     def __enter__(self) -> Self:
-        self.server = _Server(self)
-        threading.Thread(target=self.server.serve_forever, args=(0.1,), daemon=True).start()
-        self.url = f"http://127.0.0.1:{self.server.server_port}/{self.token}/"
-        note(f"view: {self.url}")
+        Thread(target=self.server.serve_forever, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        for connection, tab in list(self.tabs.items()):
+            with suppress(ConnectionClosed):
+                connection.send(self._news(tab))  # the last sentence ends with the input
+                connection.close(CloseCode.GOING_AWAY)
         self.server.shutdown()
-        self.server.server_close()
 
-    def update(self, run: Run, fresh: dict[Port, Block]) -> None:
-        self.latest = self.latest | {
-            name: fresh[port] for name, port in self.ports.items() if fresh.get(port)
-        }
-        for sentence in fresh[self.words].values if self.words in fresh else ():
-            self.guess = "" if sentence.final else sentence.text
-            self.refusal = sentence.refusal.reason if sentence.refusal else ""
-            if sentence.final and sentence.words:
-                self.said.append(sentence.as_json())
-        if (now := run.clock.now()) - self.loads[-1][0] > 0.5:
-            self.loads.append((now, dict(run.seconds)))
-            self.dropped = sum(feed.dropped for feed in camera_feeds(run))
-
-    def state(self) -> dict[str, Any]:
-        latest, (began, before), (now, after) = self.latest, self.loads[0], self.loads[-1]
-        state: dict[str, Any] = {
-            name: block.values[-1] if block.valid[-1] else None for name, block in latest.items()
-        }
-        if state.get("picture") is not None:
-            state["size"] = state["picture"].shape[1::-1]
-            state["picture"] = cv2.cvtColor(state["picture"], cv2.COLOR_RGB2BGR)
-        for name in ("picture", "crop"):
-            if state.get(name) is not None:
-                _, jpeg = cv2.imencode(".jpg", state[name], (cv2.IMWRITE_JPEG_QUALITY, 80))
-                state[name] = b64encode(jpeg.tobytes()).decode()
-        if state.get("sound") is not None:
-            state["sound"] = 10 * np.log10(np.mean(latest["sound"].values ** 2) + 1e-10)
-        weights = self.ports.get("weights")
-        streams = list(self.graph.steps[weights.node].wires) if weights else []
-        nodes = [
-            {"name": name, "from": [wire.node for wire in step.wires.values()],
-             "load": (after.get(name, 0) - before.get(name, 0)) / max(now - began, 1e-3)}
-            for name, step in self.graph.steps.items()
-        ]  # fmt: skip
-        return state | {
-            "streams": streams,
-            "nodes": nodes,
-            "said": list(self.said),
-            "guess": self.guess,
-            "refusal": self.refusal,
-            "dropped": self.dropped,
-        }
-
-
-class _Server(ThreadingHTTPServer):
-    def __init__(self, view: View) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.view = view
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A page that is closed in mid-answer is no error."""
-        if not isinstance(sys.exception(), OSError):
-            super().handle_error(request, client_address)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 10
-
-    def do_GET(self) -> None:
-        view, port = self.server.view, self.server.server_port
-        token, _, page = self.path[1:].partition("/")
+    def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
+        """None lets a WebSocket open."""
+        token, slash, name = request.path[1:].partition("?")[0].partition("/")
+        hosts, origins = (request.headers.get_all(header) for header in ("Host", "Origin"))
         # Another site can point its own name at loopback; the Host header gives that away.
-        local = self.headers["Host"] in (f"127.0.0.1:{port}", f"localhost:{port}")
-        if not (local and secrets.compare_digest(token.encode(), view.token.encode())):
-            self.send_error(403)
-        elif page == "state":
-            state = json.dumps(view.state(), default=lambda array: array.tolist())
-            self._send("application/json", state.encode())
-        elif not page:
-            self._send("text/html; charset=utf-8", _PAGE.read_bytes())
-        else:
-            self.send_error(404)
+        local = hosts in ([f"127.0.0.1:{self.port}"], [f"localhost:{self.port}"])
+        if not (local and secrets.compare_digest(ascii(token), ascii(self.token))):
+            return connection.respond(HTTPStatus.FORBIDDEN, "Use the address that lipflow printed.")
+        if not slash:
+            return Response(307, "Moved", Headers(_HEADERS | {"Location": f"/{token}/"}))
+        if name == "socket":
+            if origins != [f"http://{hosts[0]}"]:
+                return connection.respond(HTTPStatus.FORBIDDEN, "Only lipflow's page may connect.")
+            full = len(self.tabs) >= MOST_TABS
+            return (
+                connection.respond(HTTPStatus.TOO_MANY_REQUESTS, "Close a tab.") if full else None
+            )
+        files = {file.name: file for file in _STATIC.iterdir()} | self.view.files()
+        try:
+            body = (file := files[name or "index.html"]).read_bytes()
+            headers = {"Content-Type": _TYPES[file.suffix], "Content-Length": str(len(body))}
+        except (KeyError, OSError):
+            return connection.respond(HTTPStatus.NOT_FOUND, "There is no such page.")
+        return Response(200, "OK", Headers(_HEADERS | headers), body)
 
-    def _send(self, kind: str, body: bytes) -> None:
-        self.send_response(200)
-        for name, value in {
-            "Content-Type": kind,
-            "Content-Length": str(len(body)),
-            "Cache-Control": "no-store",
-            "Content-Security-Policy": _POLICY,
-            "Cross-Origin-Resource-Policy": "same-origin",
-            "Referrer-Policy": "no-referrer",
-            "X-Content-Type-Options": "nosniff",
-        }.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+    def _converse(self, connection: ServerConnection) -> None:
+        tab = self.tabs[connection] = Tab()
+        Thread(target=self._tell, args=(connection, tab), daemon=True).start()
+        due = 0.0  # when the messages so far would have come, at the highest rate
+        try:
+            for message in connection:
+                due = max(due, monotonic()) + 1 / MOST_A_SECOND
+                if due > monotonic() + _BURST:
+                    reason = f"past the limit of {MOST_A_SECOND} messages a second"
+                    return connection.close(CloseCode.POLICY_VIOLATION, reason)
+                self.view.receive(tab, message)
+        finally:
+            del self.tabs[connection]
+            self.view.leave(tab)
 
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests hold the token, and come many times a second."""
+    def _tell(self, connection: ServerConnection, tab: Tab) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                connection.send(self._news(tab))
+                self.view.history.wait(tab.version, _REFRESH)
+
+    def _news(self, tab: Tab) -> str:
+        return json.dumps(self.view.state(tab), default=lambda array: array.tolist())

@@ -1,27 +1,32 @@
 """Says why a clip gave a graph nothing to go on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from lipflow.clips import Streams
 from lipflow.flow.graph import Graph
 from lipflow.flow.stream import Block, Kind
 from lipflow.flow.wiring import Port
-from lipflow.nodes.kinds import COLOUR, IMAGE, SOUND, VIDEO
+from lipflow.nodes.kinds import COLOUR, EYES, IMAGE, SOUND, VIDEO
+
+_WATCHED = (SOUND, VIDEO, COLOUR, EYES, IMAGE)
 
 
 class Absences:
     """Watches the sound, pictures and mouth images on their way to an output. Run for `ports`."""
 
-    def __init__(self, graph: Graph, output: Port) -> None:
-        self.idle = graph.idle_ports([output], ())
-        names = graph.upstream([output], self.idle)
+    def __init__(self, graph: Graph, outputs: Collection[Port]) -> None:
+        self.idle, self.end = graph.idle_ports(outputs, ()), 0.0  # when the recording does
+        names = graph.upstream(outputs, self.idle)
         wires = (wire for name in names for wire in graph.steps[name].wires.values())
         kinds = {wire: graph.streams[wire].kind for wire in wires}
-        self.ports = {p: kind for p, kind in kinds.items() if kind in (SOUND, VIDEO, COLOUR, IMAGE)}
+        self.ports = {p: kind for p, kind in kinds.items() if kind in _WATCHED}
         self.missing = set(self.ports.values())
 
     def watch(self, fresh: Mapping[Port, Block]) -> None:
         self.missing -= {k for p, k in self.ports.items() if p in fresh and fresh[p].valid.any()}
+        for times in (fresh[port].times for port in self.ports if fresh.get(port)):
+            step = times[-1] - times[-2] if len(times) > 1 else 0
+            self.end = max(self.end, float(times[-1] + step))
 
     def cause(self, streams: Streams) -> str | None:
         """None if any of the streams asked for had something in it."""
@@ -40,7 +45,10 @@ class Absences:
             return untaught if self.idle else "this model reads no lips"
         if self.missing & {VIDEO, COLOUR}:
             return "it has no picture"
-        return "no face was found" if IMAGE in self.missing else None
+        if IMAGE not in self.missing:
+            return None
+        has_face = self._reads(EYES) and EYES not in self.missing
+        return "the mouth is covered" if has_face else "no face was found"
 
     def _reads(self, *kinds: Kind) -> bool:
         return any(kind in kinds for kind in self.ports.values())

@@ -19,6 +19,8 @@ class Outcome:
     commands: int = 0  # sentences accepted
     odds: tuple[float, ...] = ()  # of each sentence that was judged, accepted or not
     seconds: float = 0.0
+    start: float = 0.0  # of the clip, in its file
+    end: float | None = None
 
     @cached_property
     def errors(self) -> list[Pair]:

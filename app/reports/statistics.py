@@ -6,6 +6,8 @@ import numpy as np
 
 Pair = tuple[str | None, str | None]  # said and recognised; None for an insertion or a deletion
 
+_BATCH = 200  # permutations at a time
+
 
 def word_errors(said: Sequence[str], heard: Sequence[str]) -> list[Pair]:
     """The fewest substitutions, deletions and insertions that turn `said` into `heard`."""
@@ -51,3 +53,24 @@ def interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]
     pull = 1.96**2 / size
     half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
     return max(0.0, (rate + pull / 2 - half) / (1 + pull)), (rate + pull / 2 + half) / (1 + pull)
+
+
+def paired(more: Sequence[float], words: Sequence[int]) -> tuple[float, tuple[float, float], float]:
+    """From how many more errors one model makes than another in each clip: the difference in
+    their rates, its 95% interval by Student's t, and p by a permutation test of the signs.
+    """
+    from scipy import stats
+
+    extra, said = np.array(more, float), np.array(words, float)
+    difference, count = extra.sum() / said.sum(), len(extra)
+    spread = np.sqrt(((extra - difference * said) ** 2).sum() * count / (count - 1)) / said.sum()
+    half = stats.t.ppf(0.975, count - 1) * spread
+    differing = np.append(extra[extra != 0], [0, 0])  # it wants at least two
+    test = stats.permutation_test(
+        [differing], np.sum, permutation_type="samples", batch=_BATCH, random_state=0
+    )
+    return (
+        float(difference),
+        (float(difference - half), float(difference + half)),
+        float(test.pvalue),
+    )

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lipflow.clips import STREAMS
+from lipflow.nodes.search.sentence import Word
+from lipflow.reports.contrasts import contrasts, worth_showing
 from lipflow.reports.scores import Score
 
 
@@ -28,7 +30,7 @@ def false_commands(score: Score) -> str:
     return f"{score.false_per_hour() or 0:.1f} ({score.false_commands()}){accepted}"
 
 
-def score_grids(scores: Sequence[Score]) -> dict[str, list[list[str]]]:
+def _score_grids(scores: Sequence[Score]) -> dict[str, list[list[str]]]:
     """One model's tables by their titles: a row for each noise, and a column for each stream."""
     first, own = scores[0], {(score.snr, score.streams): score for score in scores}
     cells = {}
@@ -49,11 +51,34 @@ def score_grids(scores: Sequence[Score]) -> dict[str, list[list[str]]]:
     }
 
 
+def _contrast_grids(scores: Sequence[Score]) -> dict[str, list[list[str]]]:
+    first, rows = scores[0], []
+    for own in contrasts(worth_showing(scores)):
+        score, against = own.score, ["", ""]
+        if own.interval and own.difference is not None and own.p is not None:
+            points = (100 * value for value in (own.difference, *own.interval))
+            against = ["{:+.1f} ({:+.1f} to {:+.1f})".format(*points), f"{own.p:.2g}"]
+        cells = [noise_name(score.snr), STREAMS[score.streams], score.model]
+        cells += [rate_with_interval(score), *against] * bool(first.spoken)
+        rows.append(cells + [false_commands(score)] * bool(first.others))
+    header = ["noise", "streams", "model"]
+    header += ["word errors", "points from the first", "p"] * bool(first.spoken)
+    header += ["false an hour"] * bool(first.others)
+    return {f"On {first.words} words, with 95% intervals and a paired test": [header, *rows]}
+
+
+def grids(scores: Sequence[Score]) -> dict[str, list[list[str]]]:
+    """Tables by their titles. Several models share one, which sets each against the first."""
+    several = len({score.model for score in scores}) > 1
+    return (_contrast_grids if several else _score_grids)(scores)
+
+
 def score_table(scores: Sequence[Score], named: bool = True) -> str:
+    alone = len({score.model for score in scores}) == 1
+    name = f", {scores[0].model}" if named and alone else ""
     return "\n\n".join(
-        f"{title}{f', {model}' * named}\n{columns(rows, '>')}"
-        for model in dict.fromkeys(score.model for score in scores)
-        for title, rows in score_grids([s for s in scores if s.model == model]).items()
+        f"{title}{name}\n{columns(rows, '>' if alone else '<')}"
+        for title, rows in grids(scores).items()
     )
 
 
@@ -66,10 +91,19 @@ def profile_table(seconds: Mapping[str, float]) -> str:
     )
 
 
+def word_line(file: str, word: Word) -> str:
+    phones = "  ".join(f"{phone.phone} {phone.start:.2f}" for phone in word.phones)
+    return f"{file}  {word.start:.2f} to {word.end:.2f} s  {word.word}  ({phones})"
+
+
 def frame_line(frame: dict[str, Any]) -> str:
-    found = "no face"
+    found = "the mouth is covered" if frame["face"] else "no face"
     if frame["mouth"]:
         found = "mouth at {:.1f}, {:.1f}".format(*frame["mouth"])
     if frame["height"] is not None:
         found += f"  height {frame['height']:.1f}  width {frame['width']:.1f}"
+    if frame.get("height_mm") is not None:
+        found += f"  ({frame['height_mm']:.1f} by {frame['width_mm']:.1f} mm)"
+    if frame.get("number"):
+        found = f"face {frame['number']}{', speaking' * frame['speaking']}: {found}"
     return f"{frame['file']}  {frame['time']:.3f} s  {found}"

@@ -4,7 +4,6 @@ face: {use: face-detector, in: clip.video}
 """
 
 import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from lipflow.nodes.geometry import box_placement, cut, placement, to_picture
 from lipflow.nodes.kinds import BOX, VIDEO
 
 _WINDOW = 20  # the cascade's own size, in pixels
+_BLANK = 4  # grey levels
 _cascades = threading.local()  # a cascade keeps scratch space, so threads cannot share one
 
 
@@ -56,25 +56,28 @@ def _search(image: np.ndarray, place: np.ndarray, effort: Effort) -> np.ndarray:
     return np.hstack([centres - (sides - 1) / 2, sides])[order]
 
 
-def searches(
-    picture: np.ndarray, smallest: float, effort: Effort = THOROUGH
-) -> Iterator[tuple[float, np.ndarray]]:
-    """A roll and the boxes found at it, for one band of sizes after another.
+def is_blank(picture: np.ndarray) -> bool:
+    return np.ptp(picture[::8, ::8]) < _BLANK
+
+
+def bands(picture: np.ndarray, smallest: float, rolled: bool = True) -> list[tuple[float, float]]:
+    """A roll and the smallest side in pixels, for one band of sizes after another.
 
     Large upright faces, which are quick to find, come first. Rolled ones are sought only if large.
     """
-    if np.ptp(picture[::8, ::8]) < 4:
-        return
-    rows, columns = picture.shape
-    least, large = max(_WINDOW * 1.2, smallest * min(rows, columns)), min(rows, columns) / 3.5
+    least, large = max(_WINDOW * 1.2, smallest * min(picture.shape)), min(picture.shape) / 3.5
     smaller = [(0.0, large / 2**n) for n in range(1, 6) if large / 2**n > least / 2]
-    border = effort.smallest // 3  # for faces that the picture's edge cuts
-    for roll, side in [(0.0, large), *smaller[:1], (0.4, large), (-0.4, large), *smaller[1:]]:
-        scale = max(side, least) / effort.smallest
-        size = (round(columns / scale) + 2 * border, round(rows / scale) + 2 * border)
-        centre = complex(columns - 1, rows - 1) / 2
-        place = placement(scale * np.exp(1j * roll), centre, complex(size[0] - 1, size[1] - 1) / 2)
-        yield roll, _search(cut(picture, place, size), place, effort)
+    found = [(0.0, large), *smaller[:1], *[(0.4, large), (-0.4, large)] * rolled, *smaller[1:]]
+    return [(roll, max(side, least)) for roll, side in found]
+
+
+def search_band(picture: np.ndarray, roll: float, side: float, effort: Effort) -> np.ndarray:
+    rows, columns = picture.shape
+    scale, border = side / effort.smallest, effort.smallest // 3  # for faces that the edge cuts
+    size = (round(columns / scale) + 2 * border, round(rows / scale) + 2 * border)
+    centre = complex(columns - 1, rows - 1) / 2
+    place = placement(scale * np.exp(1j * roll), centre, complex(size[0] - 1, size[1] - 1) / 2)
+    return _search(cut(picture, place, size), place, effort)
 
 
 def detect_near(picture: np.ndarray, box: np.ndarray) -> np.ndarray | None:
@@ -86,8 +89,8 @@ def detect_near(picture: np.ndarray, box: np.ndarray) -> np.ndarray | None:
 
 def detect(picture: np.ndarray, smallest: float) -> np.ndarray | None:
     """The largest face's box."""
-    for _, boxes in searches(picture, smallest):
-        if len(boxes):
+    for band in [] if is_blank(picture) else bands(picture, smallest):
+        if len(boxes := search_band(picture, *band, THOROUGH)):
             finer = detect_near(picture, boxes[0])
             return boxes[0] if finer is None else finer
     return None

@@ -23,13 +23,17 @@ class FaceTracker(FaceDetector):
     confidence: float = param(0.3, "Below this, the face is lost.", -1, 1)
     recheck: float = param(1.0, "Seconds between detections that correct drift and size.", 0, 3600)
     retry: float = param(0.15, "Seconds between searches while there is no face.", 0, 60)
+    rest: float = param(0.0, "Seconds for which a face's box stays where it was found.", 0, 2)
 
     def begin(self) -> None:
         self.box: np.ndarray | None = None
-        self.detected = self.checked = -inf
+        self.detected = self.checked = self.followed = -inf
         self.frames = 0
 
     def find(self, picture: np.ndarray, time: float) -> np.ndarray | None:
+        if self.box is not None and time - self.followed < self.rest:
+            return self.box
+        self.followed = time
         if self.box is not None and not self._follow(picture):
             self._restart(picture, detect_near(picture, self.box), time)
         elif self.box is not None and time - self.checked >= self.recheck:

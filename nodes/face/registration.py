@@ -3,11 +3,12 @@
 This is the inverse compositional algorithm (Baker and Matthews, 2004) for a similarity.
 """
 
+import cv2
 import numpy as np
 
 from lipflow.flow.kernel import kernel
 from lipflow.nodes.geometry import cut, placement
-from lipflow.nodes.imaging import bilinear, blurred, standardised
+from lipflow.nodes.imaging import bilinear, standardised
 
 _EYE_DISTANCE, _WIDTH, _HEIGHT, _MARGIN = 24, 36, 26, 6  # pixels
 _CENTRE = complex(_WIDTH - 1, _HEIGHT - 1) / 2
@@ -20,7 +21,8 @@ EyeLine = tuple[complex, complex]  # from the left eye to the right, and the poi
 
 def _view(picture: np.ndarray, eye_line: EyeLine) -> np.ndarray:
     place = placement(eye_line[0] / _EYE_DISTANCE, eye_line[1], _BETWEEN_EYES)
-    return cut(picture, place, (_WIDTH + 2 * _MARGIN, _HEIGHT + 2 * _MARGIN))
+    view = cut(picture, place, (_WIDTH + 2 * _MARGIN, _HEIGHT + 2 * _MARGIN))
+    return cv2.GaussianBlur(standardised(view), (7, 7), 1.0, borderType=cv2.BORDER_REPLICATE)
 
 
 class KeyView:
@@ -28,9 +30,7 @@ class KeyView:
 
     def __init__(self, picture: np.ndarray, eye_line: EyeLine) -> None:
         self.eye_line = eye_line
-        inner = blurred(standardised(_view(picture, eye_line)), 1.0)[
-            _MARGIN:-_MARGIN, _MARGIN:-_MARGIN
-        ]
+        inner = _view(picture, eye_line)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
         self.template = standardised(np.ascontiguousarray(inner))
         down, across = np.gradient(self.template)
         y, x = np.mgrid[:_HEIGHT, :_WIDTH] - np.array([_CENTRE.imag, _CENTRE.real])[:, None, None]
@@ -50,9 +50,8 @@ class KeyView:
 
 @kernel
 def _align(
-    view: np.ndarray, template: np.ndarray, solver: np.ndarray
+    image: np.ndarray, template: np.ndarray, solver: np.ndarray
 ) -> tuple[complex, complex, float]:
-    image = blurred(standardised(view), 1.0)
     wanted, warped = template.ravel(), np.empty((_HEIGHT, _WIDTH), np.float32)
     turn, shift, correlation = 1 + 0j, 0j, 0.0
     for _ in range(12):

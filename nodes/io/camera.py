@@ -3,9 +3,12 @@
 camera: {use: camera, device: 0}
 """
 
+import sys
 from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from math import inf
+from time import sleep
 
 import cv2
 import numpy as np
@@ -19,13 +22,17 @@ from lipflow.nodes.io.pictures import read_pictures
 from lipflow.nodes.kinds import COLOUR, VIDEO
 
 _BACKLOG = 8  # frames; under overload, older ones are dropped
-_TIMEOUTS = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 5000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 2000]
+_FOR_STREAMS = [
+    *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 5000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 2000),
+    *(cv2.CAP_PROP_N_THREADS, 1),  # each further one would hold a frame back
+]
+_ASKING, _ASK_EVERY = 30.0, 0.5  # seconds; macOS fails an opening while it asks for permission
 
 
 def open_camera(device: int | str) -> cv2.VideoCapture:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if "://" in str(device):
-        capture = cv2.VideoCapture(str(device), cv2.CAP_FFMPEG, _TIMEOUTS)
+        capture = cv2.VideoCapture(str(device), cv2.CAP_FFMPEG, _FOR_STREAMS)
         advice = "check the address, and that the stream is running"
     else:
         capture = cv2.VideoCapture(int(device) if str(device).isdecimal() else str(device))
@@ -71,15 +78,24 @@ class Camera(Device):
             return None
         if is_file(self.device):
             return Replay(read_pictures(str(self.device), colour=True), self.clock, _BACKLOG)
-        return Capture(
-            "camera", lambda: self._frames(open_camera(self.device)), self.clock, _BACKLOG
-        )
+        asks = sys.platform == "darwin" and "://" not in str(self.device)
+        for attempt in range(round(_ASKING / _ASK_EVERY) if asks else 0):
+            with suppress(LipflowError):
+                return Capture("camera", self._connect, self.clock, _BACKLOG)
+            if not attempt:
+                log.warning("waiting for the camera; allow it, if you are asked")
+            sleep(_ASK_EVERY)
+        return Capture("camera", self._connect, self.clock, _BACKLOG)
+
+    def _connect(self) -> Generator:
+        capture = open_camera(self.device)
+        if "://" not in str(self.device):  # DirectShow wants this on the thread that opened it
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, self.width)
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self.height)
+        return self._frames(capture)
 
     def _frames(self, capture: cv2.VideoCapture) -> Generator:
         try:
-            if "://" not in str(self.device):
-                capture.set(cv2.CAP_PROP_FRAME_WIDTH, self.width)
-                capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self.height)
             while (frame := capture.read())[0]:
                 yield cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB)
         finally:

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, Protocol
 
 from lipflow.flow.clock import Clock
@@ -85,24 +85,26 @@ class Capture:
         self.thread.join(3)
 
     def _run(self, items: Generator | None) -> None:
+        giving: bool | None = None  # not known at first
         while items:
             with closing(items):
                 for item in items:
+                    if giving is False:
+                        log.warning("the %s is back", self.name)
+                    giving = True
                     with self.arrival:
                         self.dropped += len(self.queue) == self.queue.maxlen
                         self.queue.append((self.clock.now(), item))
                         self.arrival.notify()
                     if self.closing.is_set():
                         return
-            log.warning("the %s has gone away; carrying on without it", self.name)
-            items = self._reconnect()
+            if giving is not False:
+                fault = "has gone away" if giving else "opens, but gives nothing"
+                log.warning("the %s %s; carrying on without it", self.name, fault)
+            giving, items = False, self._reconnect()
 
     def _reconnect(self) -> Generator | None:
         while not self.closing.wait(_RETRY):
-            try:
-                items = self.connect()
-            except LipflowError:
-                continue
-            log.warning("the %s is back", self.name)
-            return items
+            with suppress(LipflowError):
+                return self.connect()
         return None

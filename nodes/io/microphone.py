@@ -7,6 +7,7 @@ import os
 import queue
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from lipflow.flow.parameters import param
 from lipflow.flow.stream import Block, Stream, concatenate
 from lipflow.nodes.io.channels import ChannelMixer
 from lipflow.nodes.io.device import Device, is_file, without_secrets
-from lipflow.nodes.io.feeds import STALL, Capture, Feed, Replay
+from lipflow.nodes.io.feeds import STALL, Capture, Feed, Replay, log
 from lipflow.nodes.io.resampler import Resampler
 from lipflow.nodes.io.sound import read_sound
 from lipflow.nodes.io.timelines import SoundTimeline
@@ -24,7 +25,7 @@ from lipflow.nodes.kinds import SAMPLE_RATE, SOUND
 
 _CHUNK = 0.03  # seconds
 _BACKLOG = 2000  # chunks: a minute, so that in practice only the device itself loses sound
-_DEAD = 2.0  # seconds without a chunk
+_DEAD, _MUTE = 2.0, 3.0  # seconds: without a chunk; of zeros from the start
 
 
 def start_portaudio() -> Any:
@@ -143,13 +144,17 @@ def _captured(
     system: Any, stream: Any, chunks: queue.SimpleQueue, rate: int, channels: int
 ) -> Generator:
     """Runs of samples at our rate, and None where the device overflowed."""
-    mixer, resampler = ChannelMixer(), Resampler()
+    mixer, resampler, zeros = ChannelMixer(), Resampler(), 0.0
     try:
         while True:
             data, overflowed = chunks.get(timeout=_DEAD)
             if overflowed:
                 yield None
             mono = mixer.mix(np.frombuffer(data, np.float32).reshape(-1, channels))
+            zeros = -inf if mono.any() else zeros + len(mono) / rate
+            if zeros >= _MUTE:
+                log.warning("the microphone gives only zeros; unmute it, or allow access to it")
+                zeros = -inf
             yield resampler.convert(mono, rate)
     except queue.Empty:
         return

@@ -3,7 +3,7 @@
 archetype: {use: archetype-classifier, in: mouth.image, count: 6}
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,9 @@ from lipflow.nodes.arrays import read_arrays
 from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.kinds import IMAGE, MATCH
 from lipflow.nodes.mouth.archetypes import SIDE, classify, focused, pyramid, relit_all
-from lipflow.nodes.mouth.template import Template, from_arrays, to_arrays
+from lipflow.nodes.mouth.lip_network import LipNetwork
+from lipflow.nodes.mouth.template import POINTS, Template, from_arrays, to_arrays
 from lipflow.nodes.mouth.template_file import MOST_TEMPLATES, read_templates
-from lipflow.nodes.mouth.template_fitter import TemplateFitter
 from lipflow.nodes.mouth.template_learning import learn_templates
 from lipflow.nodes.neural.perceptron import logits, read_layers
 
@@ -34,6 +34,7 @@ class Match:
     shift: tuple[float, float]  # of the archetype, in x and y
     mismatch: float
     template: Template
+    rivals: tuple["Match", ...] = ()  # the other finalists
 
     def as_json(self) -> dict[str, Any]:
         return {"class": self.number, "shift": self.shift, "mismatch": self.mismatch}
@@ -53,7 +54,7 @@ class ArchetypeClassifier(Node):
     """Finds the archetype and shift that differ least from the image.
 
     An image that shows no mouth, such as a covered one, is invalid. Untrained, it has the shipped
-    set of six. `train` learns a set from the user's clips, on contours that the shipped one finds.
+    set of six. `train` learns a set from the user's clips, on contours that `lip-network` finds.
     """
 
     inputs = {"image": IMAGE}
@@ -101,20 +102,21 @@ class ArchetypeClassifier(Node):
         mouth = logits(self.judge, pyramid(lit)[-1].reshape(len(image), -1))[:, 0] > 0
         kept = np.array([self.finalists, 2 * self.finalists, len(self.set)])
         rows = classify(self.archetypes, pyramid(focused(lit)), self.reach, kept).tolist()
-        matches = [Match(int(k), (x, y), error, self.set[int(k)]) for k, x, y, error in rows]
-        return image.with_values(objects(matches), image.valid & mouth)
+        return image.with_values(objects([self._best(own) for own in rows]), image.valid & mouth)
+
+    def _best(self, rows: list[list[float]]) -> Match:
+        ranked = sorted(enumerate(rows), key=lambda pair: pair[1][-1])[: self.finalists]
+        best, *rivals = (Match(k, (x, y), error, self.set[k]) for k, (x, y, error) in ranked)
+        return replace(best, rivals=tuple(rivals))
 
 
 def _labelled(utterances: list[Utterance], frames: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Some frames of each utterance, with the contours that the shipped set finds."""
-    teacher, fitter = ArchetypeClassifier(), TemplateFitter(follow=False)
+    """Some frames of each utterance, with the contours that the shipped network finds."""
+    teacher = LipNetwork()
     teacher.load(teacher.pretrained())
-    fitter.begin()
     random, labelled = np.random.default_rng(0), []
     for utterance in utterances:
         image = utterance.inputs["image"]
-        image = image[np.sort(random.permutation(np.flatnonzero(image.valid))[:frames])]
-        if len(image):
-            contour = fitter.process(image, teacher.process(image))
-            labelled += list(zip(image.values[contour.valid], contour.values[contour.valid]))
+        images = image.values[np.sort(random.permutation(np.flatnonzero(image.valid))[:frames])]
+        labelled += list(zip(images, teacher.edges(images)[:, :POINTS]))
     return labelled

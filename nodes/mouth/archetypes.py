@@ -85,13 +85,13 @@ def mismatch(archetype: np.ndarray, image: np.ndarray, across: int, down: int) -
 
 @kernel
 def classify(archetypes: tuple, images: tuple, reach: int, kept: np.ndarray) -> np.ndarray:
-    """For the pyramids of n images, (n, 4): the class, its shift in x and y, and the mismatch.
+    """For the pyramids of n images, (n, archetypes, 3): the shift in x and y, and the mismatch.
 
     The coarsest level is searched `reach` pixels each way and the others one. Only the best
-    `kept[level]` archetypes are tried at each.
+    `kept[level]` archetypes are tried at each; the others' mismatch is infinite.
     """
     count = len(archetypes[0])
-    matches, shifts = np.zeros((len(images[0]), 4)), np.zeros((count, 2), np.int64)
+    matches, shifts = np.zeros((len(images[0]), count, 3)), np.zeros((count, 2), np.int64)
     errors, before = np.zeros(count), np.zeros(count)
     for index in range(len(matches)):
         shifts[:], errors[:] = 0, 0
@@ -105,9 +105,9 @@ def classify(archetypes: tuple, images: tuple, reach: int, kept: np.ndarray) -> 
                 x, y = 2 * shifts[number, 0], 2 * shifts[number, 1]
                 found = _best_shift(archetypes[level][number], image, x, y, radius)
                 shifts[number, 0], shifts[number, 1], errors[number] = found
-        best = _least(errors)
-        matches[index, 0], matches[index, 3] = best, errors[best]
-        matches[index, 1], matches[index, 2] = shifts[best, 0], shifts[best, 1]
+        for number in range(count):
+            row = matches[index, number]
+            row[0], row[1], row[2] = shifts[number, 0], shifts[number, 1], errors[number]
     return matches
 
 

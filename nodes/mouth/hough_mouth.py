@@ -3,6 +3,7 @@
 centre: {use: hough-mouth, in: {image: upright.image, placement: upright.placement}}
 """
 
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ class HoughMouth(Node):
     forest: str = param("", "An .npz file of another forest than the shipped one.", only="training")
     stride: int = param(3, "Pixels between patches.", 1, PATCH)
     sigma: float = param(1.5, "Width of each vote, in pixels.", 0.3, 10)
+    rest: float = param(0.0, "Seconds for which the centre keeps its place in the face.", 0, 2)
 
     def describe(self, image: Stream, placement: Stream) -> None:
         if min(image.shape) < PATCH:
@@ -37,8 +39,15 @@ class HoughMouth(Node):
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.trees = learnt, Forest(learnt)
 
+    def begin(self) -> None:
+        self.voted, self.peak = -inf, np.zeros(3)
+
     def process(self, image: Block, placement: Block) -> Block:
         peaks = np.zeros((len(image), 3))
-        peaks[image.valid] = self.trees.locate(image.values[image.valid], self.stride, self.sigma)
+        for index in np.flatnonzero(image.valid):
+            if image.times[index] - self.voted >= self.rest or not self.peak[2]:
+                [self.peak] = self.trees.locate(image.values[[index]], self.stride, self.sigma)
+                self.voted = image.times[index]
+            peaks[index] = self.peak
         centres = to_picture(placement.values, peaks[:, None, :2])[:, 0]
         return image.with_values(centres, peaks[:, 2] > 0)

@@ -11,6 +11,7 @@ import numpy as np
 from lipflow.flow.node import Arrays
 from lipflow.nodes.descent import CHANNELS
 from lipflow.nodes.mouth.archetypes import SIDE
+from lipflow.nodes.mouth.edge_detectors import SHAPE
 
 POINTS = 12
 STAGES, _SAMPLES = 3, 7
@@ -22,7 +23,13 @@ class Template:
     points: np.ndarray  # (n, 2) the default shape, on the archetype
     corner: int  # the index of the right corner
     springs: np.ndarray  # (m, 3): two points and a strength. Each rests at its default length.
-    profiles: np.ndarray  # learnt steps for `descend`; with no stages, edges are dark inside
+    # What edges look like: a detector for each point, or steps for `descend`, which suit strangers
+    # better. With neither, edges are dark inside.
+    profiles: np.ndarray
+
+    @property
+    def has_detectors(self) -> bool:
+        return self.profiles.shape[1:] == SHAPE
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -47,6 +54,11 @@ def no_profiles(points: int) -> np.ndarray:
     return np.zeros((0, 2 * points, points * _SAMPLES * CHANNELS + 1), np.float32)
 
 
+def are_profiles(profiles: np.ndarray, points: int) -> bool:
+    steps = profiles.shape[1:] == no_profiles(points).shape[1:] and len(profiles) <= STAGES
+    return steps or profiles.shape == (points, *SHAPE)
+
+
 def to_arrays(templates: list[Template]) -> Arrays:
     halves = {"archetype", "profiles"}
     return {
@@ -68,8 +80,7 @@ def from_arrays(arrays: Arrays) -> list[Template]:
             and 1 < corner < len(points) - 1
             and springs.shape[1:] == (3,)
             and ((springs[:, :2] >= 0) & (springs[:, :2] < len(points))).all()
-            and profiles.shape[1:] == no_profiles(len(points)).shape[1:]
-            and len(profiles) <= STAGES
+            and are_profiles(profiles, len(points))
         ):
             raise ValueError(f"template {number} is not whole")
         wide = archetype.astype("f4"), points.astype(float), int(corner), springs.astype(float)

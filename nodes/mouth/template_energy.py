@@ -5,6 +5,7 @@ import numpy as np
 from lipflow.flow.kernel import kernel
 from lipflow.nodes.imaging import bilinear
 from lipflow.nodes.mouth.archetypes import SIDE
+from lipflow.nodes.mouth.edge_detectors import CELL
 from lipflow.nodes.mouth.template import POINTS
 
 _DEPTH = 1.5  # pixels to each side of a segment at which dark and light are compared
@@ -19,29 +20,51 @@ def _shade(image: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
 
 
 @kernel
+def _off_edge(
+    point: np.ndarray, chances: np.ndarray, first: np.ndarray, blur: float, gradient: np.ndarray
+) -> float:
+    """Minus the logarithm of a square of chances, blurred, at a point; its gradient is written."""
+    away, near, least = np.empty((2, len(chances))), np.empty((2, len(chances))), 0.0
+    for axis in range(2):
+        for cell in range(len(chances)):
+            away[axis, cell] = (point[axis] - first[axis] - CELL * cell) / blur
+            near[axis, cell] = away[axis, cell] ** 2 / 2
+        nearest = min(near[axis])  # taken out, lest every term underflow
+        least += nearest
+        for cell in range(len(chances)):
+            near[axis, cell] = np.exp(nearest - near[axis, cell])
+    total = across = down = 1e-300
+    for y in range(len(chances)):
+        for x in range(len(chances)):
+            weight = chances[y, x] * near[0, x] * near[1, y]
+            total += weight
+            across += weight * away[0, x]
+            down += weight * away[1, y]
+    gradient[0], gradient[1] = across / total / blur, down / total / blur
+    return least - np.log(total)
+
+
+@kernel
 def penalty(
     points: np.ndarray,
     image: np.ndarray,
     rest: np.ndarray,
     normals: np.ndarray,
     springs: np.ndarray,
-    located: np.ndarray,
-    weights: tuple[float, float, float],
+    found: tuple[np.ndarray, np.ndarray, float],
+    weights: tuple[float, float],
     gradient: np.ndarray,
 ) -> float:
     """The template's energy; its gradient is written to `gradient`.
 
-    `weights` are those of its three terms: segments off a dark-inside edge, stretched springs,
-    and points away from where learnt profiles have `located` the edge.
+    Points are drawn to any edges `found`: squares of chances, their first places, and a blur.
+    `weights` are those of segments off a dark-inside edge, and of stretched springs.
     """
-    edges, stiffness, pull = weights
-    total = 0.0
-    for point in range(len(points)):
-        for axis in range(2):
-            away = points[point, axis] - located[point, axis]
-            total += pull * away * away
-            gradient[point, axis] = 2 * pull * away
-    for first in range(len(points)):
+    (chances, firsts, blur), (edges, stiffness), total = found, weights, 0.0
+    gradient[:] = 0
+    for point in range(len(chances)):
+        total += _off_edge(points[point], chances[point], firsts[point], blur, gradient[point])
+    for first in range(len(points) if edges else 0):
         second = first + 1 if first + 1 < len(points) else 0
         u, v = _DEPTH * normals[first, 0], _DEPTH * normals[first, 1]
         for half in range(2):
@@ -74,10 +97,11 @@ def settle(
     rest: np.ndarray,
     normals: np.ndarray,
     springs: np.ndarray,
-    weights: tuple[float, float, float],
+    found: tuple[np.ndarray, np.ndarray, float],
+    weights: tuple[float, float],
     iterations: int,
 ) -> np.ndarray:
-    """Gradient descent from the best of the starts; the first is where the edge was located.
+    """Gradient descent from the best of the starts.
 
     The step grows while it pays and is halved when it does not.
     """
@@ -92,7 +116,7 @@ def settle(
                 furthest = max(furthest, abs(step * gradient[point, axis]))
         if turn >= len(starts) and furthest < _SETTLED:
             break
-        after = penalty(tried, image, rest, normals, springs, starts[0], weights, tried_gradient)
+        after = penalty(tried, image, rest, normals, springs, found, weights, tried_gradient)
         if turn >= len(starts):
             step *= 1.3 if after < energy else 0.5
         if after < energy:

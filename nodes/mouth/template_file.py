@@ -12,7 +12,7 @@ from lipflow.flow.located import MOST_BYTES, Located, parse
 from lipflow.nodes.arrays import read_arrays
 from lipflow.nodes.io.pictures import read_pictures
 from lipflow.nodes.mouth.archetypes import SIDE, relit
-from lipflow.nodes.mouth.template import STAGES, Template, no_profiles
+from lipflow.nodes.mouth.template import Template, are_profiles, no_profiles
 
 _KEYS = ("points", "right_corner", "springs", "archetype", "profiles")
 MOST_TEMPLATES = 64
@@ -98,13 +98,12 @@ def _archetype(lines: Located, folder: Path, points: np.ndarray) -> np.ndarray:
 
 
 def _profiles(lines: Located, folder: Path, points: int) -> np.ndarray:
-    none = no_profiles(points)
     if "profiles" not in lines:
-        return none
+        return no_profiles(points)
     try:
         steps = read_arrays(folder / str(lines["profiles"])).get("steps")
     except LipflowError as error:
         raise lines.error("profiles", str(error)) from None
-    if steps is None or steps.shape[1:] != none.shape[1:] or len(steps) > STAGES:
+    if steps is None or not are_profiles(steps, points):
         raise lines.error("profiles", "these were learnt for other points; remove this line")
     return steps.astype(np.float32)

@@ -14,6 +14,17 @@ from lipflow.nodes.mouth.mouth_cropper import SPAN
 _MARGIN = 1.15  # such clips are cut tighter than our own crops
 
 
+def _sizes(video: Block) -> np.ndarray:
+    sizes = np.zeros(len(video), complex)
+    sizes[video.valid] = [complex(*picture.shape[::-1]) for picture in video.values[video.valid]]
+    return sizes
+
+
+def unseen_eyes(video: Block) -> np.ndarray:
+    """How far apart the eyes would be, if each picture is of a mouth."""
+    return _MARGIN * _sizes(video).real / SPAN
+
+
 class WholePicture(Node):
     """Anchors the mouth crop in the middle of the picture, a little wider than the picture."""
 
@@ -22,7 +33,5 @@ class WholePicture(Node):
 
     def process(self, video: Block) -> dict[str, Block]:
         """There is never a face or eyes; those ports let it stand in for any front end."""
-        sizes = np.zeros(len(video), complex)
-        sizes[video.valid] = [complex(*p.shape[::-1]) for p in video.values[video.valid]]
-        maps = placement(_MARGIN * sizes.real / SPAN, (sizes - 1 - 1j) / 2)
+        maps = placement(unseen_eyes(video), (_sizes(video) - 1 - 1j) / 2)
         return {"anchor": video.with_values(maps), "centre": video.with_values(maps[..., 2])}

@@ -10,7 +10,7 @@ import numpy as np
 
 from lipflow.flow.kernel import kernel
 from lipflow.flow.node import Arrays
-from lipflow.nodes import PRETRAINED
+from lipflow.nodes.neural.runtime import session
 
 ZERO = 128  # the byte that stands for an input of 0
 # Processors without VNNI add two products in 16 bits, so weights use only half of their range.
@@ -21,14 +21,7 @@ _NORM_EPSILON = 1e-5
 
 @cache
 def _multiplier() -> Any:
-    """One MatMulInteger, and no weights: those come as arrays, from a model."""
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    graph = (PRETRAINED / "multiply.onnx").read_bytes()
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return session("multiply.onnx", {})  # one MatMulInteger, whose weights are an input
 
 
 class IntegerLayer:

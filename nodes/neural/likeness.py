@@ -34,9 +34,9 @@ class Moments:
     @classmethod
     def of(cls, windows: np.ndarray, labels: np.ndarray, classes: int) -> "Moments":
         motion = _motion(windows)
-        sums = np.zeros((classes, motion.shape[1]))
-        np.add.at(sums, labels, motion)
-        return cls(np.bincount(labels, minlength=classes), sums, motion.T @ motion)
+        counts = np.bincount(labels, minlength=classes)
+        groups = np.split(motion[labels.argsort()], counts.cumsum()[:-1])
+        return cls(counts, np.array([own.sum(0, float) for own in groups]), motion.T @ motion)
 
     def __add__(self, other: "Moments") -> "Moments":
         parts = zip(vars(self).values(), vars(other).values())

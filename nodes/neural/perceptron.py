@@ -43,7 +43,7 @@ def logits(layers: Layers, inputs: np.ndarray) -> np.ndarray:
 def _rectified_layer(units: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
     """`maximum(units, 0) @ weights + biases`. Most units are off, and their weights go unread."""
     result = np.empty((len(units), len(biases)), np.float32)
-    on, levels = np.zeros(len(weights) + 4, np.uint32), np.zeros(len(weights) + 4, np.float32)
+    on, levels = np.zeros(len(weights) + 4, np.uint32), np.empty(len(weights) + 4, np.float32)
     for frame in range(len(units)):
         count, sums = 0, result[frame]
         for unit in range(len(weights)):

@@ -28,6 +28,7 @@ _EXAMPLES, _GROWTH = 1100, 0.6
 _AVERAGED = 1 / 8  # the share of all examples over which the weights are averaged
 _HELD_STILL, _TREMOR = 0.06, 0.2  # the share of examples that are stilled, and the most motion left
 _ADAPTING_RATE = 3e-4
+_RETRAINING_RATE = 5e-4
 _FEWEST_CHUNKS, _MOST_CHUNKS, _FRAMES_A_CHUNK = 3, 43, 1000  # in adapting
 
 Examples = tuple[np.ndarray, np.ndarray]  # windows, and their classes
@@ -35,6 +36,16 @@ Examples = tuple[np.ndarray, np.ndarray]  # windows, and their classes
 
 def count_frames(corpus: Corpus) -> int:
     return corpus.map(_frames).total()
+
+
+def count_speech(corpus: Corpus) -> int:
+    """The frames whose state is known, and is not silence."""
+    return corpus.map(_spoken_frames).total()
+
+
+def _spoken_frames(utterances: list[Utterance]) -> int:
+    spoken = (u.inputs["features"].valid & (u.states() >= SILENCE_STATES) for u in utterances)
+    return sum(int(frames.sum()) for frames in spoken)
 
 
 def _frames(utterances: list[Utterance]) -> int:
@@ -65,9 +76,10 @@ def _moments(
     return Moments.of(windows, labels, classes.max() + 1) if len(labels) else None
 
 
-def _likeness(corpus: Corpus, offsets: np.ndarray, classes: np.ndarray) -> Likeness:
+def learn_likeness(corpus: Corpus, offsets: np.ndarray) -> Arrays:
     """From the takes as they are. Augmentation would only blur it."""
-    return Likeness.of(reduce(add, filter(None, corpus.lessons(_moments, offsets, classes))))
+    moments = filter(None, corpus.lessons(_moments, offsets, _classes(corpus)))
+    return Likeness.of(reduce(add, moments)).as_arrays()
 
 
 def _hold_still(windows: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> None:
@@ -91,6 +103,15 @@ def _chunks(corpus: Corpus, offsets: np.ndarray, classes: np.ndarray) -> Iterato
             held = []
 
 
+def _usual_examples(corpus: Corpus) -> float:
+    return corpus.effort * _EXAMPLES * count_frames(corpus) ** _GROWTH
+
+
+def _classes(corpus: Corpus) -> np.ndarray:
+    """Of each state. Those of silence are one."""
+    return np.maximum(np.arange(len(corpus.align())) - SILENCE_STATES + 1, 0)
+
+
 class Course:
     """The training of one network, which may be taken in parts."""
 
@@ -104,10 +125,8 @@ class Course:
         dropout: float,
         mean_share: float,
     ) -> None:
-        states = np.arange(len(corpus.align()))
-        self.classes = np.maximum(states - SILENCE_STATES + 1, 0)  # those of silence are one
-        self.offsets, self.dropout = offsets, dropout
-        self.examples = effort * _EXAMPLES * count_frames(corpus) ** _GROWTH
+        self.classes, self.offsets, self.dropout = _classes(corpus), offsets, dropout
+        self.examples = effort * _usual_examples(corpus)
         first = next(_chunks(corpus, offsets, self.classes))[0].astype("f4")
         self.scaling = Scaling.of(first, mean_share)
         self.counts, self.scatter = np.ones(self.classes.max() + 1), np.zeros(first.shape[2:] * 2)
@@ -134,7 +153,6 @@ class Course:
             "classes": self.classes,
             "whitening": whitening(self.scatter / self.counts.sum()),
         }
-        facts |= _likeness(corpus, self.offsets, self.classes).as_arrays()
         return layer_arrays(self.trainer.averaged) | self.scaling.as_arrays() | facts
 
 
@@ -152,3 +170,27 @@ def adapted(learnt: Arrays, corpus: Corpus, offsets: np.ndarray) -> Arrays:
         trainer.learn(scaling.inputs(windows), labels, first_layer_only=True)
     familiar = {"whitening": widened(learnt["whitening"], scaling.means(windows))}
     return learnt | layer_arrays(trainer.averaged[:1]) | familiar
+
+
+def retrained(
+    learnt: Arrays, corpus: Corpus, offsets: np.ndarray, effort: float, share: float
+) -> Arrays:
+    """Every layer learns, and then keeps a `share` of its change (Wortsman's WiSE-FT)."""
+    scaling, classes = Scaling(learnt["centre"], learnt["scale"]), _classes(corpus)
+    before, random = read_layers(learnt), np.random.default_rng(0)
+    trainer, counts = Trainer.resumed(before, _RETRAINING_RATE), np.ones(len(learnt["shares"]))
+    total = int(effort * _usual_examples(corpus))
+    for windows, labels in _chunks(corpus, offsets, classes):
+        _hold_still(windows, labels, random)
+        trainer.learn(scaling.inputs(windows), labels, memory=total * _AVERAGED)
+        counts += np.bincount(labels, minlength=len(counts))
+        corpus.progress(min(trainer.seen, total), total)
+        if trainer.seen >= total:
+            break
+    layers = (
+        (weights + share * (new[0] - weights), biases + share * (new[1] - biases))
+        for (weights, biases), new in zip(before, trainer.averaged)
+    )
+    shares = learnt["shares"] ** (1 - share) * (counts / counts.sum()) ** share
+    familiar = {"whitening": widened(learnt["whitening"], scaling.means(windows))}
+    return learnt | layer_arrays(layers) | familiar | {"shares": shares / shares.sum()}

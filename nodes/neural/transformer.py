@@ -1,4 +1,4 @@
-"""The ear's network as it streams: two convolutions, layers of local attention, and a head.
+"""An ear's network as it streams: two convolutions, layers of attention, and a head.
 
 Every part keeps the rows that it still needs, and gives a row once that row's future has come.
 """
@@ -26,8 +26,7 @@ class Network:
             for name in ("first", "second", "joined", "mixed")
         )
         self.states, self.families = (IntegerLayer(arrays, name) for name in ("states", "families"))
-        self.position = arrays["position"].astype("f4").reshape(self.second.outputs)
-        numbers = takewhile(lambda number: f"layer{number}.distances" in arrays, count())
+        numbers = takewhile(lambda number: f"layer{number}.look.weights" in arrays, count())
         self.layers = [_Layer(arrays, f"layer{number}") for number in numbers]
         if not self.layers:
             raise ValueError("it has no layers")
@@ -40,11 +39,16 @@ class Network:
 
 
 class _Layer:
+    """One with no `distances` attends to everything, so its sound must be pushed all at once."""
+
     def __init__(self, arrays: Arrays, name: str) -> None:
         self.look = IntegerLayer(arrays, f"{name}.look", normalises=True)  # queries, keys, values
         self.gather = IntegerLayer(arrays, f"{name}.gather")
         self.widen = IntegerLayer(arrays, f"{name}.widen", normalises=True, bends=True)
         self.narrow = IntegerLayer(arrays, f"{name}.narrow")
+        self.is_local, self.ahead, self.behind = f"{name}.distances" in arrays, 0, 0
+        if not self.is_local:
+            return
         heads = self.look.outputs // (3 * _HEAD_SIZE)
         self.distances = arrays[f"{name}.distances"].astype("f4", "C").reshape(heads, -1)
         self.sinks = arrays[f"{name}.sinks"].astype("f4").reshape(heads)
@@ -80,7 +84,10 @@ class _Attention:
         looked = np.concatenate([self.looked, layer.look(rows)])
         rows = np.concatenate([self.waiting, rows])
         first, ready = len(looked) - len(rows), max(0, len(rows) - (0 if last else layer.ahead))
-        mixed = _attended(looked, first, ready, layer.distances, layer.sinks, layer.behind)
+        if layer.is_local:
+            mixed = _attended(looked, first, ready, layer.distances, layer.sinks, layer.behind)
+        else:
+            mixed = _attended_whole(looked)
         hidden = layer.gather(mixed)
         hidden += rows[:ready]
         hidden += layer.narrow(layer.widen(hidden))
@@ -89,10 +96,13 @@ class _Attention:
 
 
 class Hearing:
-    """One unbroken stretch of sound on its way through a network."""
+    """One unbroken stretch of sound on its way through a network.
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    `position` is added to every step. For sound that is pushed all at once, it may have a row each.
+    """
+
+    def __init__(self, network: Network, position: np.ndarray) -> None:
+        self.network, self.position = network, position
         self.first, self.second = _Convolution(network.first), _Convolution(network.second, STRIDE)
         self.layers = [_Attention(layer) for layer in network.layers]
         self.mixed = _Convolution(network.mixed)
@@ -100,7 +110,7 @@ class Hearing:
     def push(self, spectrum: np.ndarray, last: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """For each step that is ready, the logits of its frames' states and of their families."""
         network = self.network
-        hidden = self.second.push(self.first.push(spectrum, last)[0], last)[0] + network.position
+        hidden = self.second.push(self.first.push(spectrum, last)[0], last)[0] + self.position
         for layer in self.layers:
             hidden, before = layer.push(hidden, last)
         mixed, joined = self.mixed.push(network.joined(_side_by_side(before, hidden)), last)
@@ -116,6 +126,16 @@ def _side_by_side(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         normalise(left[row], result[row, 0])
         normalise(right[row], result[row, 1])
     return result.reshape(len(left), 2 * left.shape[1])
+
+
+def _attended_whole(looked: np.ndarray) -> np.ndarray:
+    found = []
+    for query, key, value in looked.reshape(len(looked), 3, -1, _HEAD_SIZE).transpose(2, 1, 0, 3):
+        shares = key @ query.T
+        shares -= shares.max(0)
+        np.exp(shares, out=shares)
+        found.append(shares.T @ value / shares.sum(0)[:, None])
+    return np.hstack(found)
 
 
 @kernel

@@ -140,8 +140,14 @@ def best_path(network: Network, scores: np.ndarray) -> np.ndarray | None:
 
 
 def positions_along(path: list[Span], network: Network, scores: np.ndarray) -> np.ndarray:
-    chains, stops = np.array([(chain, frames.stop) for chain, frames in path]).T.copy()
-    return _positions(network, scores, chains, stops)
+    """Viterbi again, within each chain of a path."""
+    positions = np.empty(path[-1][1].stop, np.int64)
+    for chain, frames in path:
+        own = slice(*network.bounds[chain : chain + 2])
+        heard, stay = scores[frames].take(network.states[own], 1), network.stay[own]
+        _place(heard.astype(float), np.log(stay), np.log(1 - stay), positions[frames])
+        positions[frames] += own.start
+    return positions
 
 
 @kernel
@@ -251,27 +257,17 @@ def _reach_nodes(
 
 
 @kernel
-def _positions(
-    network: Network, scores: np.ndarray, chains: np.ndarray, stops: np.ndarray
-) -> np.ndarray:
-    """Viterbi again, within each chain of a path."""
-    positions, start = np.zeros(stops[-1], np.int64), 0
-    for number in range(len(chains)):
-        first, stop = network.bounds[chains[number]], stops[number]
-        length = network.bounds[chains[number] + 1] - first
-        totals, moved = np.full(length, -inf), np.zeros((stop - start, length), np.bool_)
-        stay = network.stay[first : first + length]
-        staying, leaving = np.log(stay), np.log(1 - stay)
-        for frame in range(start, stop):
-            inflow = 0.0 if frame == start else -inf
-            for place in range(length):
-                stayed, onward = totals[place] + staying[place], totals[place] + leaving[place]
-                moved[frame - start, place] = inflow > stayed
-                totals[place] = max(inflow, stayed) + scores[frame, network.states[first + place]]
-                inflow = onward
-        place = length - 1
-        for frame in range(stop - 1, start - 1, -1):
-            positions[frame] = first + place
-            place -= moved[frame - start, place]
-        start = stop
-    return positions
+def _place(totals: np.ndarray, stay: np.ndarray, leave: np.ndarray, places: np.ndarray) -> None:
+    """The best way through one chain. Its (frames, places) scores are summed in place."""
+    for frame in range(len(totals)):
+        inflow = -inf if frame else 0.0
+        for place in range(len(stay)):
+            before = totals[frame - 1, place] if frame else -inf
+            totals[frame, place] += max(inflow, before + stay[place])
+            inflow = before + leave[place]
+    place = len(stay) - 1
+    for frame in range(len(totals) - 1, -1, -1):
+        places[frame] = place
+        if frame and place:
+            stayed = totals[frame - 1, place] + stay[place]
+            place -= totals[frame - 1, place - 1] + leave[place - 1] > stayed

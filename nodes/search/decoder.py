@@ -19,8 +19,8 @@ class Decoder(Node):
         """Why no grammar may have this word."""
         return None
 
-    def vocabulary(self) -> set[str] | None:
-        """The words of its grammar, if it can tell."""
+    def grammar(self) -> Grammar | None:
+        """The one that is set, if it can tell."""
         return None
 
     def remarks(self) -> list[str]:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lipflow.flow.stream import Units
+from lipflow.nodes.search.lexicon import OTHER
+
 CLEARLY_SPEECH = 8  # nats a frame over silence; more tells nothing more
 
 
@@ -15,7 +18,13 @@ class Trace:
     other: np.ndarray  # of any speech at all, or else of the best unit
     silence: np.ndarray
     weight: np.ndarray
-    is_open: bool  # the stream has a unit for other speech
+    scored: Units
+    units: np.ndarray  # the stream's own column that the path reads
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the stream has a unit for other speech."""
+        return OTHER in self.scored.columns
 
     @property
     def lead(self) -> np.ndarray:
@@ -33,7 +42,9 @@ class Evidence:
     dwells: list[np.ndarray]  # each word's frames in each place of its pronunciation
     usual: list[float]  # the frames that each word usually takes
     traces: list[Trace]
-    taught: bool  # every word of the grammar was met in training
+    taught: bool  # every word was met in training, as were most of the grammar's
+    shares: np.ndarray | None = None  # the path's log posteriors, if the search has one input
+    agreement: float | None = None  # log-odds that the voice is that of the face, if both are there
 
     @property
     def spoken(self) -> slice:

@@ -68,7 +68,7 @@ def _sweep(
     stay, bounds, states = network.stay, network.bounds, network.states
     totals, sums = np.zeros(len(ends)), np.zeros(len(alpha))
     nodes, ahead = np.zeros(len(network.finals)), np.zeros(len(stay))
-    onward = np.empty_like(ahead)  # `ahead` of wherever each position leads
+    onward = np.zeros(len(stay))  # `ahead` of wherever each position leads
     for utterance in range(len(ends)):
         first, stop = ends[utterance - 1] if utterance else 0, ends[utterance]
         nodes[:], nodes[0], ahead[:] = 0, 1, 0
@@ -76,13 +76,16 @@ def _sweep(
             before = alpha[frame - 1] if frame > first else ahead
             sums[frame] = forward_step(network, before, nodes, likelihoods[frame], alpha[frame])
             totals[utterance] += np.log(sums[frame])
-        finished = sum(nodes * network.finals)
+        finished = 0.0
+        for node in range(len(nodes)):
+            finished += nodes[node] * network.finals[node]
         totals[utterance] += np.log(finished)
         if finished == 0:
             alpha[first:stop] = 0
             continue
         # Backwards, `ahead` is beta times the likelihood, of the frame after this one.
-        nodes[:] = network.finals / finished
+        for node in range(len(nodes)):
+            nodes[node] = network.finals[node] / finished
         for frame in range(stop - 1, first - 1, -1):
             here, heard, scale = alpha[frame], likelihoods[frame], 1 / sums[frame]
             copy_into(onward, ahead[1:])

@@ -63,6 +63,18 @@ class Grammar:
         weights = np.array(self.weights) if self.weights else np.ones(len(sources))
         return weights / np.bincount(sources, weights)[sources]
 
+    def sentences(self, most: int) -> list[str]:
+        """All that it allows; or none, if they are more than `most`."""
+        onward = defaultdict(list)
+        for source, word, target in self.arcs:
+            onward[source].append((word, target))
+        paths: list[tuple[int, tuple[str, ...]]] = [(0, ())]
+        found: list[str] = []
+        while paths and len(paths) + len(found) <= 2 * most:
+            paths = [(to, (*words, word)) for node, words in paths for word, to in onward[node]]
+            found += (" ".join(words) for node, words in paths if node in self.finals)
+        return [] if paths or len(found) > most else found
+
     def meaning(self, words: Sequence[str]) -> Meaning:
         """The public rule that a sentence matches, and its slots."""
         return self.intents.meaning(words) if self.intents else (None, {})

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from lipflow.flow.stream import Block
+from lipflow.nodes.neural.perceptron import log_softmax
 from lipflow.nodes.search.beam import Span, positions_along
 from lipflow.nodes.search.evidence import Evidence, Trace
 from lipflow.nodes.search.forward_backward import occupancy
 from lipflow.nodes.search.grammar import Grammar
 from lipflow.nodes.search.lexicon import LEAD_IN, OTHER, SILENCE
-from lipflow.nodes.search.mixing import Mixer, Sheet
+from lipflow.nodes.search.mixing import Mixer
 from lipflow.nodes.search.network import build_network
 from lipflow.nodes.search.sentence import Refusal, Sentence, Word
+from lipflow.nodes.search.sheet import Sheet
 from lipflow.nodes.search.spelling import Speller
 
 _BRIEF = 0.12  # seconds; other speech that is over so soon stands in for words that never came
@@ -33,7 +35,6 @@ class PathReader:
         self.grammar, self.rate = grammar, rate
         self.mixer = Mixer.of(grammar, spellers, sheet)
         self.lexicon = self.mixer.lexicon
-        self.taught = grammar.words <= next(iter(spellers.values())).taught.numbers.keys()
         cost = other_cost if OTHER in self.lexicon.ways else None
         self.network = build_network(grammar, self.lexicon, word_cost, cost)
         self.network.finals[0] = True  # saying nothing is always allowed
@@ -111,21 +112,23 @@ class PathReader:
         states, sheet = self.network.states[positions], self.mixer.sheet
         words = [(self.network.words[chain], frames) for chain, frames in self._spoken(path)]
         traces = []
-        for name, columns in zip(self.mixer.read, self.mixer.columns):
-            weight, first = heard.values[:, sheet.weights[name]], sheet.firsts[name]
-            other = sheet.streams[name].columns.get(OTHER)
-            own = heard.values[:, first : sheet.others[name]]
+        rows, weights = heard.values, self.mixer.weights(heard.values).T
+        for name, columns, weight in zip(self.mixer.read, self.mixer.columns, weights):
             lines = (
-                heard.values[np.arange(len(heard)), columns[states]],
-                own.max(1) if other is None else own[:, other],
-                heard.values[:, columns[self.lexicon.states[0]]],
+                rows[np.arange(len(rows)), columns[states]],
+                rows[:, sheet.others[name]] + sheet.tolerance,
+                rows[:, columns[self.lexicon.states[0]]],
             )
-            path_line, other_line, silence = (line * (weight > 0) for line in lines)
-            traces.append(Trace(path_line, other_line, silence, weight.copy(), other is not None))
+            own, other, silence = ((n + rows[:, sheet.levels[name]]) * (weight > 0) for n in lines)
+            units = columns[states] - sheet.firsts[name]
+            traces.append(Trace(own, other, silence, weight, sheet.streams[name], units))
         return Evidence(
             [frames for _, frames in words],
             [np.bincount(positions[frames] - positions[frames.start]) for _, frames in words],
             [self._usual(way) for way, _ in words],
             traces,
-            self.taught,
+            all(self.lexicon.words[way] in self.mixer.taught for way, _ in words),
+            log_softmax(scores)[np.arange(len(scores)), states]
+            if len(sheet.streams) == 1
+            else None,
         )

@@ -7,15 +7,27 @@ from lipflow.nodes.search.evidence import Evidence
 
 
 @dataclass(frozen=True)
+class Phone:
+    phone: str  # as CMUdict writes it, without stress
+    start: float
+    end: float
+
+    def as_json(self) -> dict[str, Any]:
+        return {"phone": self.phone, "start": round(self.start, 3), "end": round(self.end, 3)}
+
+
+@dataclass(frozen=True)
 class Word:
     word: str
     start: float  # seconds
     end: float
     confidence: float  # from 0 to 1
+    phones: tuple[Phone, ...] = ()  # only `align` gives them
 
     def as_json(self) -> dict[str, Any]:
         times = {"start": round(self.start, 3), "end": round(self.end, 3)}
-        return {"word": self.word, **times, "confidence": round(self.confidence, 3)}
+        phones = {"phones": [phone.as_json() for phone in self.phones]} if self.phones else {}
+        return {"word": self.word, **times, "confidence": round(self.confidence, 3), **phones}
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,7 @@ class Sentence:
     slots: dict[str, str] = field(default_factory=dict, hash=False)  # from the grammar's tags
     refusal: Refusal | None = None
     odds: float | None = field(default=None, compare=False)  # the most strictness it passes
+    otherwise: tuple["Sentence", ...] = field(default=(), repr=False)  # if a judge refuses this
 
     @property
     def text(self) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from lipflow.flow.stream import Units
+from lipflow.flow.stream import Stream, Units
 from lipflow.nodes.corpus import Corpus, Utterance
 from lipflow.nodes.english.pronouncing import in_dictionary, pronounce, pronounce_spelling
 from lipflow.nodes.search.lexicon import OTHER
-from lipflow.nodes.search.phones import PHONE_UNITS, STAY, label, states_in_context
+from lipflow.nodes.search.phones import LIP_PHONES, PHONE_UNITS, STAY, label, states_in_context
 from lipflow.nodes.search.word_states import WordStates
 
 Form = tuple[list[int], list[float]]  # each place's column, and the probability of staying in it
@@ -34,9 +35,9 @@ class Speller:
         if self.learnt.shape[1:] != (len(self.taught),):
             raise ValueError("its spellings are not those of its words")
 
-    @property
+    @cached_property
     def is_english(self) -> bool:
-        return self.units == PHONE_UNITS
+        return self.units in (PHONE_UNITS, *LIP_PHONES)
 
     @property
     def is_listed(self) -> bool:
@@ -53,7 +54,8 @@ class Speller:
         if self.is_english:
             said = [way for text in sounds_like for way in pronounce_spelling(text)]
             said += (in_dictionary if heard or said else pronounce)(word)
-            ways = [[label(*state) for state in states_in_context(way)] for way in said]
+            plain = self.units != PHONE_UNITS
+            ways = [[label(*state) for state in states_in_context(way, plain)] for way in said]
         else:
             ways = [way for text in sounds_like or [word] for way in self._listed(text)]
         typed = [(self.columns(way), [STAY] * len(way)) for way in ways]
@@ -66,8 +68,11 @@ class Speller:
         states = self.taught.states_of(word)
         rows = dict.fromkeys(map(tuple, self.learnt[:, states].tolist()))
         heard = [row for row in rows if any(row)]
-        stay = self.taught.stay[states].tolist()
-        return [(self.columns(row), stay) for row in heard or rows], bool(heard)
+        stay, spelt = (
+            self.taught.stay[states].tolist(),
+            heard if self.units in LIP_PHONES else heard or rows,
+        )
+        return [(self.columns(row), stay) for row in spelt], bool(heard)
 
     def columns(self, labels: Sequence[str]) -> list[int]:
         return [self.units.columns[name or self.units.silent[0]] for name in labels]
@@ -79,10 +84,19 @@ class Speller:
         return [" ".join(way).split() for _, way in zip(range(_MOST_WAYS), ways)]
 
 
-def learn_spelling(corpus: Corpus, port: str, units: Units) -> np.ndarray:
-    """For each taught state, the label of the unit that scores best on its frames."""
+def learn_spellings(corpus: Corpus, streams: Mapping[str, Stream]) -> dict[str, np.ndarray]:
+    """For each input with units of its own, the label of the best on each taught state's frames."""
     taught = corpus.align()
-    totals = corpus.map(_totals, port, (len(taught), len(units))).total()
+    own = {port: s.units for port, s in streams.items() if s.units and s.units != taught.units}
+    edges = np.cumsum([0, *map(len, own.values())])
+    totals = corpus.map(_totals, list(own), (len(taught), edges[-1])).total() if own else None
+    return {
+        port: _best(totals[:, first:stop], units, taught)  # type: ignore[index]
+        for (port, units), first, stop in zip(own.items(), edges, edges[1:])
+    }
+
+
+def _best(totals: np.ndarray, units: Units, taught: WordStates) -> np.ndarray:
     heard = totals.any(1)
     if OTHER in units.columns:
         totals[:, units.columns[OTHER]] = -np.inf
@@ -91,10 +105,11 @@ def learn_spelling(corpus: Corpus, port: str, units: Units) -> np.ndarray:
     return labels
 
 
-def _totals(utterances: list[Utterance], port: str, shape: tuple[int, int]) -> np.ndarray:
+def _totals(utterances: list[Utterance], ports: list[str], shape: tuple[int, int]) -> np.ndarray:
     totals = np.zeros(shape, np.float32)
     for utterance in utterances:
-        scores, states = utterance.inputs[port], utterance.states()
-        for state in np.unique(states[scores.valid & (states >= 0)]):
-            totals[state] += scores.values[scores.valid & (states == state)].sum(0)
+        blocks, states = (utterance.inputs[port] for port in ports), utterance.states()
+        scores = np.hstack([block.values * block.valid[:, None] for block in blocks])
+        for state in np.unique(states[states >= 0]):
+            totals[state] += scores[states == state].sum(0)
     return totals

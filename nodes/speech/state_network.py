@@ -16,7 +16,13 @@ from lipflow.nodes.kinds import FEATURES, SCORES, VIDEO_RATE
 from lipflow.nodes.neural.likeness import Likeness
 from lipflow.nodes.neural.novelty import discount
 from lipflow.nodes.neural.perceptron import log_softmax, logits, read_layers
-from lipflow.nodes.neural.state_learning import FEWEST_FRAMES, Course, adapted, count_frames
+from lipflow.nodes.neural.state_learning import (
+    FEWEST_FRAMES,
+    Course,
+    adapted,
+    count_frames,
+    learn_likeness,
+)
 from lipflow.nodes.neural.windows import Scaling, motion_and_mean
 from lipflow.nodes.search.word_states import learnt_units
 
@@ -87,17 +93,20 @@ class StateNetwork(Windowed):
 
     def fit(self, corpus: Corpus) -> Arrays:
         states = corpus.align().as_arrays()
-        if count_frames(corpus) < FEWEST_FRAMES:
+        if count_frames(corpus) < FEWEST_FRAMES or not any(corpus.transcripts):
             return states
         hidden = [self.width] * self.depth
         self.course = Course(
             corpus, self.offsets, hidden, self.effort, self.decay, self.dropout, self.static
         )
-        return states | self.course.take(corpus, 1 - _FINISHING)
+        return states | self._take(corpus, 1 - _FINISHING)
 
     def refit(self, corpus: Corpus) -> Arrays:
         assert self.learnt
-        return self.learnt | (self.course.take(corpus, _FINISHING) if self.layers else {})
+        return self.learnt | (self._take(corpus, _FINISHING) if self.layers else {})
+
+    def _take(self, corpus: Corpus, share: float) -> Arrays:
+        return self.course.take(corpus, share) | learn_likeness(corpus, self.offsets)
 
     def adapt(self, corpus: Corpus) -> Arrays:
         assert self.learnt

@@ -22,7 +22,7 @@ from lipflow.nodes.search.forward_backward import forward_step
 from lipflow.nodes.search.grammar import Grammar
 from lipflow.nodes.search.lexicon import SILENCE_STATES
 from lipflow.nodes.search.network import Network, build_network
-from lipflow.nodes.search.spelling import Speller, learn_spelling
+from lipflow.nodes.search.spelling import Speller, learn_spellings
 from lipflow.nodes.search.word_states import WordStates, learnt_units
 
 _CUES = 5  # sureness, coherence, agreement, speech, familiarity
@@ -159,9 +159,7 @@ class StreamWeigher(Node):
     def fit(self, corpus: Corpus) -> Arrays:
         gate = np.zeros((self.count * _PER_STREAM + 2, self.count))
         arrays = corpus.align().as_arrays() | {"gate": gate}
-        for name, stream in self.types.items():
-            if stream.units and stream.units != corpus.align().units:
-                arrays[f"spelling.{name}"] = learn_spelling(corpus, name, stream.units)
+        arrays |= {f"spelling.{n}": own for n, own in learn_spellings(corpus, self.types).items()}
         self.load(arrays)
         pieces = [piece for shard in corpus.trials(_TRIALS, _examples, self) for piece in shard]
         return arrays | {"gate": learn_gate(pieces)} if pieces else arrays

@@ -1,7 +1,7 @@
 """Words and their times, from scores.
 
     words: {use: viterbi-decoder, in: scores}
-    words: {use: viterbi-decoder, in: {audio: heard, lips: seen, weights: fused.weights}}
+    words: {use: viterbi-decoder, in: {audio: heard, lips: seen}, trust: {lips: 0.5}}
 
 Streams may differ in their units. Those that can spell every word of the grammar are added up.
 """
@@ -22,12 +22,13 @@ from lipflow.nodes.search.beam import Search, Span, best_path, searched
 from lipflow.nodes.search.decoder import Decoder
 from lipflow.nodes.search.grammar import Grammar
 from lipflow.nodes.search.lexicon import OTHER, SILENCE
-from lipflow.nodes.search.mixing import Mixer, Sheet
+from lipflow.nodes.search.mixing import Mixer
 from lipflow.nodes.search.network import build_network
 from lipflow.nodes.search.path_reading import PathReader
 from lipflow.nodes.search.remarks import remarks_on
 from lipflow.nodes.search.sentence import Sentence
-from lipflow.nodes.search.spelling import Speller, learn_spelling
+from lipflow.nodes.search.sheet import Sheet
+from lipflow.nodes.search.spelling import Speller, learn_spellings
 from lipflow.nodes.search.word_states import WordStates, learnt_units
 
 _IDLE, _REPLAYED = 4.0, 1.0  # seconds of silence after which all but the last is forgotten
@@ -44,6 +45,9 @@ class ViterbiDecoder(Decoder):
     inputs = {ANY_NAME: SCORES, "weights": FEATURES}
     outputs = {"words": WORDS}
 
+    trust: dict[str, float] | None = param(
+        None, "What some streams count for; the others count for 1.", 0.01, 100, only="running"
+    )
     beam: float = param(
         400.0, "Paths this many nats behind the best are dropped.", 1, only="running"
     )
@@ -52,7 +56,7 @@ class ViterbiDecoder(Decoder):
         35.0, "Nats charged for turning to other speech.", 0, 600, only="running"
     )
     tolerance: float = param(
-        1.5, "Nats charged for each frame of other speech.", 0, 100, only="running"
+        2.5, "Nats charged for each frame of other speech.", 0, 100, only="running"
     )
     pause: float = param(
         1.0, "Seconds of silence that end a sentence which cannot go on.", 0.05, only="running"
@@ -72,6 +76,8 @@ class ViterbiDecoder(Decoder):
     def describe(self, weights: Stream | None = None, **streams: Stream) -> Stream:
         if not streams or (weights and weights.shape != (len(streams),)):
             raise ValueError("it needs scores, and any 'weights' must have one for each stream")
+        for name in (self.trust or {}).keys() - streams.keys():
+            raise ValueError(f"'{name}' is trusted but is no input{suggest(name, streams)}")
         taught = learnt_units(self.learnt)
         for name, stream in streams.items():
             if stream.shape not in ((), (taught and len(taught),)) and not stream.units:
@@ -93,15 +99,11 @@ class ViterbiDecoder(Decoder):
     def adapt(self, corpus: Corpus) -> Arrays:
         """The new talker's way of saying each word joins the others."""
         assert self.learnt
-        spellings = self._spellings(corpus).items()
-        return self.learnt | {key: np.vstack([self.learnt[key], row]) for key, row in spellings}
+        before, spellings = self.learnt, self._spellings(corpus).items()
+        return before | {key: np.vstack([before.get(key, row), row]) for key, row in spellings}
 
     def _spellings(self, corpus: Corpus) -> Arrays:
-        return {
-            f"spellings.{name}": learn_spelling(corpus, name, stream.units)
-            for name, stream in self.types.items()
-            if stream.units and stream.units != corpus.align().units
-        }
+        return {f"spellings.{n}": own for n, own in learn_spellings(corpus, self.types).items()}
 
     def load(self, learnt: Arrays) -> None:
         self.learnt, self.taught = learnt, WordStates.from_arrays(learnt)
@@ -112,7 +114,7 @@ class ViterbiDecoder(Decoder):
             name: Speller(units[name], self.taught, learnt.get(f"spellings.{name}", own), listed)
             for name in units
         }
-        self.sheet = Sheet(units, self.tolerance)
+        self.sheet = Sheet(units, self.tolerance, self.trust or {})
         self._compile(Grammar.from_arrays(learnt))
 
     def set_grammar(self, grammar: Grammar) -> None:
@@ -132,8 +134,8 @@ class ViterbiDecoder(Decoder):
             return f"cannot sound out '{word}'; `lipflow enroll` teaches a phrase in any language"
         return f"the model lacks the word '{word}'{suggest(word, self.taught.words[1:])}"
 
-    def vocabulary(self) -> set[str]:
-        return self.coming.grammar.words
+    def grammar(self) -> Grammar:
+        return self.coming.grammar
 
     def remarks(self) -> list[str]:
         english = any(self.spellers[name].is_english for name in self.coming.mixer.read)
@@ -175,9 +177,12 @@ class ViterbiDecoder(Decoder):
         self.frames = 0
 
     def process(self, weights: Block | None = None, **streams: Block) -> Block:
-        pending = self.sheet.filled(streams, weights)
+        pending = self._rows(streams, weights)
         given = self._take(pending)
         return self._spoken(given, min(pending.until, self.now + 1 / self.rate))
+
+    def _rows(self, streams: Mapping[str, Block], weights: Block | None) -> Block:
+        return self.sheet.filled(streams, weights)
 
     def finish(self) -> Block | None:
         sentences = []
@@ -225,9 +230,16 @@ class ViterbiDecoder(Decoder):
 
     def _decide(self) -> tuple[Sentence, Block]:
         """What was heard, and any frames after it that are to be searched again."""
+        decided = self._conclude(concatenate(self.heard))
+        self._restart()
+        return decided
+
+    def _conclude(self, heard: Block) -> tuple[Sentence, Block]:
         assert self.search
-        heard, reader, search = concatenate(self.heard), self.reader, self.search
-        path, cut = search.path(), len(heard)
+        return self._read(heard, self.search)
+
+    def _read(self, heard: Block, search: Search) -> tuple[Sentence, Block]:
+        reader, path, cut = self.reader, search.path(), len(heard)
         if path and reader.strays(path):  # a sentence may stand on either side of a pause
             cut = self._cut(path)
         if not path or cut < len(heard):
@@ -235,7 +247,6 @@ class ViterbiDecoder(Decoder):
             search = searched(reader.network, scores, self.beam * (1 if path else _WIDER))
             path = search.path()
         sentence = reader.sentence(heard[:cut], path or [], search.rivals(_RIVALS), self.sharpness)
-        self._restart()
         return sentence, heard[cut:]
 
     def _cut(self, path: list[Span]) -> int:

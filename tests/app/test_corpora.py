@@ -190,7 +190,8 @@ def test_track_finds_its_outputs_by_kind(tmp_path):
     (tmp_path / "own.yaml").write_text(graph)
     write_clip(clip := tmp_path / "a.mp4", Clip(video=say("on").video[:10]))
     frames = list(lipflow.track(clip, graph=tmp_path / "own.yaml", crops=tmp_path / "crops"))
-    assert frames == list(lipflow.track(clip)) and frames[-1]["height"] is not None
+    assert frames == list(lipflow.track(clip, graph="track-templates"))
+    assert frames[-1]["height"] is not None
     assert len(list(read_pictures(tmp_path / "crops/a.mp4"))) == 10
     quick = list(lipflow.track(clip, crops=tmp_path / "crops"))
     assert quick[-1]["mouth"] and quick[-1]["lips"] is None

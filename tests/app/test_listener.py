@@ -9,7 +9,8 @@ import pytest
 from scipy.signal import resample_poly
 
 import lipflow
-from lipflow import WORDS, Block, LipflowError, Listener, Sentence
+from lipflow import LipflowError, Listener, Sentence
+from lipflow.actions import Actions
 from lipflow.flow.clock import SimulatedClock
 from lipflow.flow.stream import objects
 from lipflow.formats.video import write_clip
@@ -161,10 +162,10 @@ def test_refusals_are_told_to_those_who_ask(refused, monkeypatch, tmp_path):
 
 
 def test_the_page_shows_a_refusal_in_place_of_the_guess():
-    page, run = View(model()), type("Run", (), {"clock": SimulatedClock()})
+    page = View(None, Actions())
     guess = Sentence((lipflow.Word("fan", 0, 1, 1),), final=False)
     shown = []
     for sentence in guess, Sentence((), refusal=Refusal(0, 1, "mumbled")), guess:
-        page.update(run, {model().output_of(WORDS): Block.of(objects([sentence]), 1)})
-        shown.append((page.state()["guess"], page.state()["refusal"]))
-    assert shown == [("fan", ""), ("", "mumbled"), ("fan", "")]
+        page.tell([sentence])
+        shown.append((page.guess, page.refusal))
+    assert shown[:2] == [("fan", None), ("", {"reason": "mumbled"})] and shown[2][0] == "fan"

@@ -1,6 +1,5 @@
 """Live recognition: replayed under a simulated clock, then through the real capture code."""
 
-import http.client
 import os
 import re
 import shutil
@@ -17,7 +16,7 @@ from lipflow import LipflowError
 from lipflow.flow.clock import SimulatedClock
 from lipflow.formats.video import write_clip
 from lipflow.synthetic.talker import SENTENCES, say
-from support import ROOT, browser_page, command, end_to_end, json_lines
+from support import ROOT, command, end_to_end, json_lines
 
 MODEL = ROOT / "tests/fixtures/format-1-avsr.model"
 TEXTS = SENTENCES[1::5]
@@ -89,26 +88,6 @@ def test_a_missing_device_says_what_to_do():
 def test_a_clip_is_no_camera():
     with pytest.raises(LipflowError, match=r"the camera must be .* not a Clip; .*Listener"):
         next(lipflow.live(MODEL, camera=say("fan on")))
-
-
-def test_the_page_shows_the_words_and_only_to_its_owner(recording, start, tmp_path):
-    write_clip(long := tmp_path / "long.mp4", end_to_end([say("fan on")], rest=30))
-    live = listen(start, MODEL, long, long, "--view")
-    url, port, path = wait_for(live.stderr, r"(http://127\.0\.0\.1:(\d+)(\S+))").groups()
-    assert live.stdout.readline() == "fan on\n"
-
-    def status(path, host):
-        connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=10)
-        connection.request("GET", path, headers={"Host": host})
-        return connection.getresponse().status
-
-    with socket.create_connection(("127.0.0.1", int(port))):  # a client that never speaks
-        assert status(f"{path}state", f"127.0.0.1:{port}") == 200
-        assert status("/state", f"127.0.0.1:{port}") == status(path, f"other.example:{port}") == 403
-        page = browser_page(url)
-    assert ">fan </span>" in page and "face found" in page and ">anchor</text>" in page
-    live.send_signal(signal.SIGINT)
-    assert live.wait(20) == 0
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg stands in for a network camera")

@@ -11,7 +11,7 @@ from lipflow.capture.devices import on_devices
 from lipflow.flow.clock import SimulatedClock
 from lipflow.flow.scheduler import Run
 from lipflow.formats.video import write_clip
-from lipflow.page.server import View, shown_nodes
+from lipflow.page.monitor import Monitor, with_contour
 from lipflow.synthetic.talker import say
 from support import ROOT, end_to_end
 
@@ -65,16 +65,16 @@ def test_listener(model):
 
 
 def test_the_page(model, file):
-    graph = on_devices(model.with_settings(shown_nodes(model)), file, file)
-    page = View(graph)
-    run = Run(graph, [page.words, *page.ports.values()], clock=SimulatedClock())
+    graph = on_devices(with_contour(model), file, file)
+    monitor = Monitor(graph)
+    run = Run(graph, monitor.ports.values(), clock=SimulatedClock())
     for fresh in run:
-        page.update(run, fresh)
-        if page.said:
+        monitor.update(fresh, run.seconds)
+        if run.clock.now() > 1:
             break
-    state = page.state()
-    assert state["said"][0]["text"] == "fan on" and state["streams"] == ["audio", "lips"]
-    assert all(state[part] is not None for part in ("picture", "crop", "face", "lips", "weights"))
+    state = monitor.state(with_picture=True)
+    assert list(state["weights"]) == ["audio", "lips"] and state["sees"] == "face"
+    assert all(state[part] is not None for part in ("picture", "crop", "face", "lips"))
 
 
 def test_enroll(file, tmp_path):
@@ -88,4 +88,5 @@ def test_enroll(file, tmp_path):
     graph, clock = {"nodes": nodes, "outputs": ["said"]}, SimulatedClock()
     output = tmp_path / "own.model"
     done = lipflow.enroll("fan on", output, takes=3, camera=file, graph=graph, jobs=1, clock=clock)
-    assert done.accuracy["lips"] == 1
+    assert "lips" in done.accuracy
+    assert lipflow.recognize(say("fan on", 9), done.model).text == "fan on"

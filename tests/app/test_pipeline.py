@@ -13,7 +13,7 @@ import lipflow
 from lipflow import Clip, LipflowError, Model
 from lipflow.formats.video import write_clip
 from lipflow.synthetic.talker import SENTENCES, babble, say
-from support import command, json_lines
+from support import assert_same, command, json_lines
 
 PLUGIN = """
 from lipflow import FEATURES, Node
@@ -67,7 +67,7 @@ def test_two_jobs_train_the_same_model(corpus, model_file):
     alone = Model.load(model_file).arrays()
     together = lipflow.train(corpus / "train.csv", graph="hough-dct", jobs=2).arrays()
     for name, array in alone.items():
-        np.testing.assert_array_equal(array, together[name])
+        assert_same(array, together[name])
 
 
 def test_a_model_runs_a_plugin_only_when_told_to(corpus, tmp_path):

@@ -58,6 +58,15 @@ def test_a_hang_up_during_training_leaves_nothing_behind(tmp_path):
     assert not [*scratch.iterdir(), *tmp_path.rglob(".*"), *tmp_path.glob("*.model")]
 
 
+def test_recognising_keeps_no_identifier_and_queues_no_report(tmp_path):
+    write_clip(tmp_path / "a.mp4", say("on"))
+    (home := tmp_path / "home").mkdir()
+    environment = {name: value for name, value in os.environ.items() if "ORT_" not in name}
+    environment |= dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), str(home))
+    subprocess.run([*LIPFLOW, "recognize", "a.mp4"], cwd=tmp_path, env=environment, check=True)
+    assert not [*home.iterdir()]
+
+
 def test_a_cluster_started_elsewhere_follows_relative_paths(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": "127.0.0.1:0"}

@@ -28,10 +28,19 @@ def test_models_of_earlier_formats_open_whole(name, tmp_path):
     """They were trained on the synthetic talker, and are never to be made again."""
     path = FIXTURES / f"{name}.model"
     model = Model.load(path)
-    assert model.arrays().keys() >= read_arrays(path).keys() - {"lipflow.json", "words:sentence"}
+    replaced = {"lipflow.json", *["words:sentence"] * ("format-2" in name)}
+    assert model.arrays().keys() >= read_arrays(path).keys() - replaced
     model.save(tmp_path / "again.model")
     for streams, own in product(("audio", "lips", "both"), (model, tmp_path / "again.model")):
         assert lipflow.recognize(say("fan low", 77), own, streams=streams).text == "fan low"
+
+
+def test_a_model_of_format_1_still_refuses_and_can_be_adapted(corpus):
+    model, take = FIXTURES / "format-1-avsr.model", say("fan low", 77)
+    backwards = lipflow.Clip(audio=take.audio[::-1], video=take.video[::-1])
+    assert lipflow.recognize(backwards, model).refused
+    adapted = lipflow.train(corpus / "test.csv", start_from=model, jobs=1)
+    assert lipflow.recognize(take, adapted).text == "fan low"
 
 
 def test_the_shipped_model_is_small_and_runs_the_live_graph():

@@ -104,7 +104,9 @@ def test_models_arrays_and_reports_replace_only_their_like(talk, tmp_path):
     lipflow.run({"nodes": nodes, "outputs": ["mfcc"]}, talk, npz="ours.npz")
     shutil.copy(MODEL, "ours.model")
     outcomes = [Outcome(talk, "", ("on",), ("on",))]
-    write_report("ours.html", [Score("m", s, None, outcomes) for s in ("audio", "lips", "both")])
+    write_report(
+        "ours.html", [Score("m", s, None, outcomes) for s in ("audio", "lips", "both")], [], None
+    )
     np.savez("theirs.npz", mfcc=np.zeros(3))
     (tmp_path / "theirs.model").write_text("another program's")
     (tmp_path / "theirs.html").write_bytes(b"My notes" + (tmp_path / "ours.html").read_bytes())

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 
-import numpy as np
 import pytest
 
 import lipflow
@@ -18,7 +17,7 @@ from lipflow.learning.corpus import record_corpus
 from lipflow.model import open_graph
 from lipflow.nodes.face.face_tracker import FaceTracker
 from lipflow.parallel.spread import working
-from support import command
+from support import assert_same, command
 
 
 def test_the_cache_spares_tracking_and_is_never_stale(corpus, tmp_path, monkeypatch):
@@ -107,7 +106,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(
     assert workers[0].poll() is not None
     remote.load_pretrained(remote.steps)
     for name, array in Model.load(model_file).arrays().items():
-        np.testing.assert_array_equal(remote.arrays()[name], array)
+        assert_same(remote.arrays()[name], array)
     clips = read_manifests(corpus / "test.csv")[:3]
     for call in (
         lambda **o: lipflow.recognize(clips, remote, **o),

@@ -97,7 +97,7 @@ def test_a_setting_that_training_depended_on_says_train_again(model_file, settin
 
 
 def test_settings_for_running_and_other_ways_to_find_the_mouth_are_taken(model_file):
-    settings = ["words.beam=200", "words.weights={audio: 0.5, lips: 0.5}", "mouth.use=track-mouth"]
+    settings = ["words.beam=200", "words.weights={audio: 0.9, lips: 0.1}", "mouth.use=track-mouth"]
     assert lipflow.recognize(say("fan on"), model_file, settings=settings).text == "fan on"
     with pytest.raises(LipflowError, match=r"seen\.step=0\.03, not 0\.02"):
         lipflow.run("avsr", say("on"), settings=["seen.step=0.02"])

@@ -11,6 +11,9 @@ from lipflow import Clip, LipflowError, Model
 from lipflow.commands.demo import GRAMMAR, hear_typed
 from lipflow.formats.manifests import read_manifests
 from lipflow.learning.noise import read_noise
+from lipflow.nodes.io.pictures import read_pictures
+from lipflow.nodes.neural.second_ear import hear_whole
+from lipflow.nodes.speech import two_pass_decoder
 from lipflow.synthetic.talker import say
 from support import DATA, browser_page, command, json_lines, needs_data
 
@@ -61,9 +64,49 @@ def test_a_command_is_heard_after_other_talk_and_not_within_it():
     assert lipflow.recognize(Clip(audio=joined), grammar=GRAMMAR).text == "call my daughter"
 
 
+@pytest.fixture
+def heard_again(monkeypatch):
+    """The number of frames in each stretch that the second ear is given."""
+    lengths = []
+
+    def noted(spectrum):
+        lengths.append(len(spectrum))
+        return hear_whole(spectrum)
+
+    monkeypatch.setattr(two_pass_decoder, "hear_whole", noted)
+    return lengths
+
+
+def test_only_speech_that_leaves_doubt_is_heard_again(heard_again):
+    call = np.pad(sound("call"), 48_000)
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(call)).astype("f4")
+    clip = Clip(audio=call + noise)
+    assert lipflow.recognize(clip, grammar=GRAMMAR).text == "call my daughter"
+    assert not heard_again
+    assert not lipflow.recognize(clip, grammar=["call my brother"]).text
+    assert len(heard_again) == 1 and heard_again[0] < 250  # and not the silence before it
+
+
+def test_speech_that_never_pauses_is_heard_once(heard_again):
+    talk = sound("talk")
+    loud = np.flatnonzero(abs(talk) > 0.1)
+    endless = np.resize(talk[loud[0] : loud[-1]], 20 * 16_000)
+    result = lipflow.recognize(Clip(audio=endless), grammar=GRAMMAR, settings=["search.pause=1"])
+    assert result.refused and not result.text and not heard_again
+
+
+@needs_data
+@pytest.mark.parametrize("shift", [-0.3, -0.16, 0.16, 0.3])
+def test_lips_that_are_out_of_step_do_not_spoil_clear_sound(shift):
+    path = DATA / "grid/s1/bbaf4p.mp4"
+    video = np.array([picture for _, picture in read_pictures(path)])
+    clip = Clip(video=video, audio=np.roll(read_noise(path), round(shift * 16_000)))
+    assert lipflow.recognize(clip).text == "bin blue at f four please"
+
+
 def test_lips_that_were_not_taught_the_words_say_so():
     result = lipflow.recognize(say("fan on"), grammar=["fan on"], streams="lips")
-    assert not result.text and "not been taught" in result.absent
+    assert not result.text and "has not been learnt" in result.refused[0].reason
 
 
 def test_a_listener_changes_its_grammar_between_sentences():

@@ -1,4 +1,4 @@
-"""The ear's arithmetic against plain floats, and its independence of the stream's age."""
+"""The ears' arithmetic against plain floats, and independence of the stream's age."""
 
 from dataclasses import replace
 
@@ -11,8 +11,13 @@ from lipflow import Block, run_node
 from lipflow.commands.demo import GRAMMAR
 from lipflow.flow.stream import concatenate
 from lipflow.learning.noise import read_noise
+from lipflow.nodes import PRETRAINED
+from lipflow.nodes.arrays import read_arrays
 from lipflow.nodes.features.filterbank import Filterbank, slaney_filters
+from lipflow.nodes.neural.phone_scores import PRIOR
+from lipflow.nodes.neural.second_ear import hear_whole
 from lipflow.nodes.neural.transformer import Hearing, Network
+from lipflow.nodes.search.phones import PHONE_UNITS, PHONES
 from lipflow.nodes.speech.ear import SPECTRUM, Ear, seconds_of_speech
 
 ARRAYS = Ear().pretrained()
@@ -29,12 +34,12 @@ def spectrum(sound):
     return run_node(Filterbank(**SPECTRUM), {"audio": sound}, 16000)["features"]
 
 
-def whole(spectrum):
+def whole(arrays, spectrum, position):
     """The network as a textbook has it: all at once, in floats, with a mask."""
 
     def linear(name, rows):
-        weights = ARRAYS[f"{name}.weights"] * ARRAYS[f"{name}.scales"]
-        return rows * ARRAYS[f"{name}.gains"] @ weights + ARRAYS[f"{name}.biases"]
+        weights = arrays[f"{name}.weights"] * arrays[f"{name}.scales"]
+        return rows * arrays[f"{name}.gains"] @ weights + arrays[f"{name}.biases"]
 
     def gelu(x):
         return x * ndtr(x)
@@ -46,32 +51,51 @@ def whole(spectrum):
         padded = np.pad(rows, ((1, 1), (0, 0)))
         return gelu(linear(name, np.hstack([padded[:-2], padded[1:-1], padded[2:]])))
 
-    layers = [convolved("second", convolved("first", spectrum))[::2] + ARRAYS["position"]]
-    steps = np.arange(len(layers[0]))
-    for name in (f"layer{number}" for number in range(4)):
-        hidden, table = layers[-1], ARRAYS[f"{name}.distances"]
-        looked = linear(f"{name}.look", normal(hidden)).reshape(len(steps), 3, 6, 64)
-        query, key, value = looked.transpose(1, 2, 0, 3)
-        places = steps - steps[:, None] + table.shape[1] - 1 - ARRAYS[f"{name}.ahead"]
+    def attention(name, logits):
+        if f"{name}.distances" not in arrays:
+            return softmax(logits, 2)
+        table = arrays[f"{name}.distances"]
+        places = steps - steps[:, None] + table.shape[1] - 1 - arrays[f"{name}.ahead"]
         near = (places >= 0) & (places < table.shape[1])
-        logits = np.where(near, query @ key.swapaxes(1, 2) + table[:, places * near], -np.inf)
-        sinks = np.broadcast_to(ARRAYS[f"{name}.sinks"][:, None, None], (6, len(steps), 1))
-        mixed = softmax(np.dstack([logits, sinks]), 2)[..., :-1] @ value
+        logits = np.where(near, logits + table[:, places * near], -np.inf)
+        sinks = np.broadcast_to(arrays[f"{name}.sinks"][:, None, None], (6, len(steps), 1))
+        return softmax(np.dstack([logits, sinks]), 2)[..., :-1]
+
+    layers = [convolved("second", convolved("first", spectrum))[::2] + position]
+    steps = np.arange(len(layers[0]))
+    for name in sorted(key.split(".")[0] for key in arrays if key.endswith("look.weights")):
+        hidden = layers[-1]
+        looked = linear(f"{name}.look", normal(hidden)).reshape(len(steps), 3, -1, 64)
+        query, key, value = looked.transpose(1, 2, 0, 3)
+        mixed = attention(name, query @ key.swapaxes(1, 2)) @ value
         hidden = hidden + linear(f"{name}.gather", np.hstack(mixed))
         layers.append(
             hidden + linear(f"{name}.narrow", gelu(linear(f"{name}.widen", normal(hidden))))
         )
     joined = gelu(linear("joined", np.hstack([normal(layer) for layer in layers[-2:]])))
-    return linear("states", joined + convolved("mixed", joined))
+    return log_softmax(linear("states", joined + convolved("mixed", joined)).reshape(-1, 118), 1)
 
 
 def test_integers_in_a_stream_agree_with_floats_all_at_once(spectrum):
     scaled = (spectrum.values / np.log(10) / 4 + 1).astype("f4")
-    hearing = Hearing(Network(ARRAYS))
+    hearing = Hearing(Network(ARRAYS), ARRAYS["position"])
     pieces = [hearing.push(piece)[0] for piece in np.array_split(scaled, 37)]
     ours = np.concatenate([*pieces, hearing.push(scaled[:0], last=True)[0]])
-    ours, truth = (log_softmax(logits.reshape(-1, 118), 1) for logits in (ours, whole(scaled)))
+    ours, truth = log_softmax(ours.reshape(-1, 118), 1), whole(ARRAYS, scaled, ARRAYS["position"])
     assert (np.exp(truth) * (truth - ours)).sum(1).mean() < 0.01
+
+
+def test_the_second_ear_agrees_with_floats_and_whispers_positions(spectrum):
+    arrays, heard = read_arrays(PRETRAINED / "second-ear.npz"), spectrum.values[:251]
+    logs = heard / np.log(10)
+    angles = np.arange(126)[:, None] * np.exp(-np.log(10_000) / 255 * np.arange(256))
+    positions = np.hstack([np.sin(angles), np.cos(angles)])
+    truth = whole(arrays, (np.maximum(logs, logs.max() - 8) + 4) / 4, positions)[:251]
+    # Silence and each phone's middle state have no neighbours' share in their scores.
+    states = [0, *range(2, 118, 3)]
+    units = [0, *(PHONE_UNITS.columns[f"{phone}.1"] for phone in PHONES)]
+    ours = np.exp(hear_whole(heard)[:, units] + PRIOR * np.log(arrays["state_shares"][states]))
+    assert abs(ours - np.exp(truth[:, states])).sum(1).mean() < 0.05
 
 
 def test_scores_do_not_depend_on_how_long_the_stream_has_run(spectrum):

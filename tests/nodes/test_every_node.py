@@ -10,18 +10,21 @@ from lipflow.library import LIBRARY
 from lipflow.model import open_graph
 from lipflow.playback import run_clip
 from lipflow.synthetic.talker import say
-from support import end_to_end
+from support import ROOT, end_to_end
 
 NODES = [name for name in LIBRARY.node_names() if not issubclass(LIBRARY.node(name), Source)]
 
 
 @pytest.fixture(scope="module")
-def graphs(model_file, avsr):
+def graphs(model_file, avsr, untold_file):
     """Between them, these use every node."""
     return [
         Model.load(model_file),
         Model.load(avsr, ["search.partial=0.2"]),
+        Model.load(untold_file),
+        Model.load(ROOT / "tests/fixtures/format-1-avsr.model"),
         open_graph("track"),
+        open_graph("track-templates"),
         open_graph("hough-dct", ["mouth.face.use=face-detector"]),
         open_graph("hough-dct", ["mouth.use=cropped-mouth"]),
     ]
@@ -35,9 +38,15 @@ def clip():
     return clip
 
 
+def _works(step):
+    return (step.node.learnt or {}).get("seconds", 1) > 0
+
+
 def flattened(block):
     if block.values.dtype == object and hasattr(block.values[0], "shift"):
         return np.array([(match.number, *match.shift) for match in block.values[block.valid]])
+    if block.values.dtype == object and isinstance(block.values[block.valid][0], list):
+        return np.array([face.fit.points for faces in block.values[block.valid] for face in faces])
     if block.values.dtype != object:
         return block.values[block.valid].astype(float)
     words = [word for sentence in block.values for word in sentence.words]
@@ -46,7 +55,9 @@ def flattened(block):
 
 @pytest.mark.parametrize("name", NODES)
 def test_output_does_not_depend_on_cuts(name, graphs, clip):
-    graph, step = next((g, s) for g in graphs for s in g.steps.values() if s.use == name)
+    graph, step = next(
+        (g, s) for g in graphs for s in g.steps.values() if s.use == name and _works(s)
+    )
     streams = run_clip(graph, clip, step.wires.values()).collect()
     inputs = {port: streams[wire] for port, wire in step.wires.items()}
     rate = graph.streams[next(iter(step.wires.values()))].rate

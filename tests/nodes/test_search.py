@@ -84,7 +84,7 @@ def test_a_stream_that_cannot_spell_the_grammar_is_left_out():
         ("__abcab___", ["ab cab"]),
         ("__ab____________________", ["not finished"]),
         ("__abcabaaacc___", ["not in the grammar"]),
-        ("__ccaaabcab___", ["not in the grammar"]),
+        ("__cccaaabcab___", ["not in the grammar"]),
         ("__ccbbaa___abcab___", ["not in the grammar", "ab cab"]),
         ("__ab_____abcab___", ["not finished", "ab cab"]),
         ("__ab_____cab___", ["ab cab"]),

@@ -6,7 +6,9 @@ import pytest
 from lipflow.nodes.neural.likeness import Likeness, Moments
 from lipflow.nodes.search.evidence import Evidence, Trace
 from lipflow.nodes.search.taught_fit import LEAST_SPEECH, fit_to_ask, margin
+from lipflow.nodes.search.word_states import WordStates
 
+UNITS = WordStates.sized({"word": 3}, 0.5).units
 GOOD = ([4, 4, 4], 8.0, 8.0, 0.0)  # frames in each place; scores of the path, the best, silence
 
 
@@ -17,7 +19,7 @@ def margin_of(*words):
         np.concatenate([np.repeat(np.resize(word[n], len(word[0])), word[0]) for word in words])
         for n in (1, 2, 3)
     )
-    lips = Trace(path, best, silence, np.ones(len(path)), is_open=False)
+    lips = Trace(path, best, silence, np.ones(len(path)), UNITS, np.zeros(len(path), int))
     spans = list(map(slice, edges, edges[1:]))
     return margin(Evidence(spans, dwells, [12] * len(words), [lips], True), lips, 4, LEAST_SPEECH)
 

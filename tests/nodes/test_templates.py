@@ -8,13 +8,15 @@ from scipy.optimize import approx_fprime
 
 import lipflow
 from lipflow import Block, Clip, LipflowError, run_node
+from lipflow.flow.stream import objects
 from lipflow.formats.video import write_clip
 from lipflow.nodes.imaging import blurred
-from lipflow.nodes.mouth.archetype_classifier import ArchetypeClassifier
+from lipflow.nodes.mouth.archetype_classifier import ArchetypeClassifier, Match
 from lipflow.nodes.mouth.archetypes import classify, halved, mismatch, pyramid, relit
 from lipflow.nodes.mouth.template import from_arrays
 from lipflow.nodes.mouth.template_energy import penalty, twelve_points
 from lipflow.nodes.mouth.template_fitter import TemplateFitter
+from lipflow.nodes.mouth.template_learning import learn_templates
 from lipflow.synthetic.talker import Gesture, draw_face, say
 from support import command, json_lines
 
@@ -54,7 +56,8 @@ def test_classifier_gives_class_and_alignment():
     archetypes = np.array([blurred(a, 3.0) for a in RANDOM.normal(size=(5, 64, 64)).astype("f4")])
     images = np.array([np.roll(archetypes[3], (-5, 7), (0, 1)), archetypes[1]])
     matches = classify(pyramid(archetypes), pyramid(images), 2, np.array([1, 2, 5]))
-    assert matches.tolist() == [[3, 7, -5, 0], [1, 0, 0, 0]]
+    assert matches[..., -1].argmin(1).tolist() == [3, 1]
+    assert matches[[0, 1], [3, 1]].tolist() == [[7, -5, 0], [0, 0, 0]]
 
 
 def test_gradient_agrees_with_finite_differences():
@@ -65,14 +68,14 @@ def test_gradient_agrees_with_finite_differences():
         template.points,
         template.normals,
         template.springs,
-        template.points + 1,
+        (RANDOM.random((12, 9, 9)) ** 8, template.points - 8, 1.5),
     )
 
     def energy(flat, gradient=None):
         return penalty(
             flat.reshape(12, 2),
             *rest,
-            (1.0, 0.3, 0.2),
+            (1.0, 0.3),
             np.zeros((12, 2)) if gradient is None else gradient,
         )
 
@@ -89,6 +92,37 @@ def test_height_follows_the_drawn_opening(edges, teeth):
     drawn = 2 * (13 * openings + 1) * 64 / 102
     heights = contours[:, 9, 1] - contours[:, 3, 1]
     assert np.corrcoef(heights, drawn)[0, 1] > 0.95 and np.ptp(heights) > 0.7 * np.ptp(drawn)
+
+
+def test_archetype_default_shape_and_springs_all_count():
+    openings, turns = np.linspace(0, 1, 300), np.exp(1j * np.pi * (1 + np.arange(12) / 6))
+    across = np.tile(32 + 18 * turns.real, (300, 1))
+    shapes = np.stack([across, 32 + np.outer(13 * openings + 1, turns.imag) * 64 / 102], 2)
+    templates = learn_templates(np.array([mouth(opening) for opening in openings]), shapes, 3)
+    image = Block.of(mouth(0.7)[None], 25)
+
+    def height(template, **settings):
+        match = image.with_values(objects([Match(0, (0, 0), 0, template)]))
+        fitted = run_node(TemplateFitter(**settings), {"image": image, "match": match})["contour"]
+        return fitted.values[0, 9, 1] - fitted.values[0, 3, 1]
+
+    shut, wide, drawn = templates[0], templates[-1], 2 * (13 * 0.7 + 1) * 64 / 102
+    assert abs(height(wide) - drawn) < 0.7 < abs(height(shut) - drawn)
+    for template in shut, wide:
+        default = template.points[9, 1] - template.points[3, 1]
+        assert height(template, stiffness=1000) == pytest.approx(default, abs=0.3)
+
+
+def test_blending_smooths_a_switch_of_template():
+    images = [mouth(opening) for opening in np.linspace(0, 0.9, 40)]
+    jumps = [
+        np.diff(contours[:, 9, 1] - contours[:, 3, 1]).max()
+        for contours in (
+            fit(images, edges="dark", iterations=0, follow=False, blend=blend).values
+            for blend in (0, 0.03)
+        )
+    ]
+    assert jumps[1] < 0.7 * jumps[0]
 
 
 def test_no_mouth_is_invalid_and_no_contour_is_crossed():
@@ -153,7 +187,8 @@ def test_track_writes_every_kind_of_output(tmp_path):
     write_clip(tmp_path / "=a.mp4", clip)
     options = ["--json", "--csv", "a.csv", "--crops", "crops", "--overlay", "drawn.mp4"]
     frames = json_lines(command("track", "=a.mp4", *options, cwd=tmp_path).stdout)
-    assert list(frames[0]) == ["file", "time", "face", "eyes", "mouth", "lips", "height", "width"]
+    released = ["file", "time", "face", "eyes", "mouth", "lips", "height", "width"]
+    assert list(frames[0]) == [*released, "outer", "area", "rounding", "visibility"]
     assert frames[5]["lips"] is None and len(frames[-1]["lips"]) == 12
     rows = list(csv.DictReader((tmp_path / "a.csv").open()))
     assert len(rows) == len(frames) == len(clip.video) and rows[0]["file"] == "'=a.mp4"

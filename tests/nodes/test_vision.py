@@ -87,7 +87,7 @@ def test_tracker_follows_without_detecting_and_finds_a_lost_face_again(monkeypat
     shifts = [(10 + 3 * n, 20 + n % 9) for n in range(30)]
     video = moving([*shifts, *shifts[:15]])
     video[30:35] = 0
-    graph = open_graph("hough-dct", ["mouth.recheck=100"])
+    graph = open_graph("hough-dct", ["mouth.recheck=100", "mouth.face.rest=0"])
     [boxes] = (
         run_clip(graph, Clip(video=video[:30]), [Port("mouth/face", "face")]).collect().values()
     )

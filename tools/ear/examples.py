@@ -1,4 +1,4 @@
-"""Four-second cuts of speech, each in another voice, pace, room, microphone and noise."""
+"""Cuts of speech, each in another voice, pace, room, microphone and noise."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,6 +19,7 @@ NOISE_SHARES = {
     "babble": 0.22, "recorded": 0.13, "steady": 0.05, "surging": 0.09, "clatter": 0.14,
     "tones": 0.06, "textured": 0.22, "warped": 0.09,
 }  # fmt: skip
+BROKEN = 0.5  # the share of short sentences that lose words, lest their order be learnt by heart
 QUIETER_FOR_TEACHER = 0.4  # the noise's gain, so that the pupil learns to hear through it
 
 
@@ -43,9 +44,10 @@ class Examples:
         if len(speech.words) > 12 and random.random() < 0.8:
             first = random.integers(max(1, len(speech.states) - frames))
             stop = first + frames
-        elif len(speech.words) > 12:
-            word = random.integers(len(speech.words) - 6)
-            first, stop = speech.words[word][1], speech.words[word + random.integers(6)][2]
+        elif len(speech.words) > 12 or random.random() < BROKEN:
+            word = random.integers(len(speech.words))
+            run = speech.words[word : word + random.integers(1, 7)]
+            first, stop = run[0][1], run[-1][2]
         else:
             first = max(0, speech.words[0][1] - random.integers(5, 70))
             stop = speech.words[-1][2] + random.integers(8, 70)
@@ -86,6 +88,10 @@ class Examples:
         loud = self._noise(sort, length)
         if random.random() < 0.45:
             loud = loud + self._noise(_pick(random, NOISE_SHARES), length) * random.random()
+        if name and random.random() < 0.15:  # somebody else talks, further off
+            other = self._spoken("chatter", length // HOP + 1)[0][:length]
+            other = irfft(rfft(other) * rfft(room(random), length), length)
+            noise = noise + other * (10 ** random.uniform(-1.4, -0.6) / (other.std() + 1e-3))
         if random.random() < 0.1:  # it starts or stops partway
             loud = loud * (np.arange(length) > random.integers(length))[:: random.choice([1, -1])]
         lowest = -5 if name == "grid" else 0 if sort in ("babble", "warped") else -3
@@ -96,13 +102,13 @@ class Examples:
         frames = sliding_window_view(np.pad(sound.astype("f4"), 200), 400)
         return self.bank.measure(frames[np.minimum(places, len(frames) - 1)])
 
-    def one(self):
+    def one(self, frames):
         """The pupil's spectrum, the teacher's, and the states and families."""
         random = self.random
         name = _pick(random, SHARES)
         pitch = np.clip(random.lognormal(0, 0.09), 0.8, 1.28)  # it moves pace and formants too
         pace = np.clip(random.lognormal(-0.03, 0.13), 0.65, 1.35)
-        size, length = (round(n * FRAMES * pace / 32 + 1.5) * 32 * HOP for n in (1, 1 / pitch))
+        size, length = (round(n * frames * pace / 32 + 1.5) * 32 * HOP for n in (1, 1 / pitch))
         samples, states, families = self._spoken(name, size // HOP)
         voice = rfft(samples)[: length // 2 + 1]
         voice = np.pad(voice, (0, length // 2 + 1 - len(voice)))
@@ -123,7 +129,7 @@ class Examples:
         peak = abs(voice + noise).max()
         limit = peak * (random.uniform(0.15, 0.6) if random.random() < 0.06 else 1)
         gain = 10 ** (-2.3 * random.random() ** 1.5) / limit
-        said = np.arange(FRAMES) * pace
+        said = np.arange(frames) * pace
         places = (said * HOP * length / size).astype(int)
         spectra = [
             self._spectrum(gain * np.clip(voice + share * noise, -limit, limit), places)
@@ -136,5 +142,5 @@ class Examples:
         said = said.round().astype(int)
         return *spectra, states[said], families[said]
 
-    def batch(self, count):
-        return [np.stack(part) for part in zip(*(self.one() for _ in range(count)))]
+    def batch(self, count, frames=FRAMES):
+        return [np.stack(part) for part in zip(*(self.one(frames) for _ in range(count)))]

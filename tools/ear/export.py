@@ -1,4 +1,4 @@
-"""Writes the trained ear as arrays of 8-bit integers, and the one operator that multiplies them."""
+"""Writes a trained ear as arrays of 8-bit integers, and the one operator that multiplies them."""
 
 import numpy as np
 import onnx
@@ -6,7 +6,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from ear.examples import Examples
-from ear.network import AHEAD, EDGES
+from ear.network import AHEAD, EDGES, Ear
 from lipflow.nodes.neural.integer_layers import LARGEST_WEIGHT, ZERO
 
 
@@ -64,16 +64,17 @@ def ear_arrays(ear, counts):
             f"{name}.gather": plain(own.out_proj),
             f"{name}.widen": after(layer.final_layer_norm, layer.fc1.weight.T, layer.fc1.bias),
             f"{name}.narrow": plain(layer.fc2),
-            name: {
+        }
+        if isinstance(ear, Ear):
+            layers[name] = {
                 "distances": ear.distances[number],
                 "sinks": ear.sinks[number],
                 "ahead": torch.tensor(AHEAD[number]),
-            },
-        }
+            }
     arrays = {f"{name}.{key}": array for name in layers for key, array in layers[name].items()}
     families = counts["families"] / counts["families"].sum(1, keepdim=True)
+    arrays |= {"position": ear.position} if isinstance(ear, Ear) else {}
     arrays |= {
-        "position": ear.position,
         "state_shares": counts["states"] / counts["states"].sum(),
         "family_shares": families.T.clamp(min=0.01),  # a rare one is no surer for being rare
     }

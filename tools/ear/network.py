@@ -1,7 +1,7 @@
-"""The ear in torch: Whisper-tiny's encoder, made to stream, under a head that scores phones.
+"""The two ears in torch. Each is one of Whisper's encoders under a head that scores phones.
 
-Each layer attends to a short past and a shorter future. Whisper's absolute positions give way to a
-learnt bias for each distance, so nothing depends on how long the stream has run.
+The first streams: each layer attends to a short past and a shorter future, and a learnt bias for
+each distance replaces Whisper's positions. The second hears a finished sentence whole.
 """
 
 import math
@@ -20,8 +20,9 @@ EDGES = 2 * len(PHONES)  # first and last states, which have a neighbour
 HEAD = 320
 
 
-def whisper():
-    return WhisperModel.from_pretrained("openai/whisper-tiny").encoder.eval().requires_grad_(False)
+def whisper(size="tiny"):
+    model = WhisperModel.from_pretrained(f"openai/whisper-{size}")
+    return model.encoder.eval().requires_grad_(False)
 
 
 def _embedded(encoder, spectrum):
@@ -45,14 +46,33 @@ def _layer(layer, hidden, bias=None):
     return hidden + layer.fc2(F.gelu(layer.fc1(layer.final_layer_norm(hidden))))
 
 
-def taught(encoder, spectrum):
-    """What each layer of Whisper makes of a whole cut."""
+def heard_whole(encoder, spectrum):
+    """What each layer makes of a whole cut."""
     spectrum = torch.maximum(spectrum, spectrum.amax((1, 2), keepdim=True) - 8 * math.log(10))
     hidden = _embedded(encoder, spectrum)
     layers = [hidden + encoder.embed_positions.weight[: hidden.shape[1]]]
     for layer in encoder.layers:
         layers.append(_layer(layer, layers[-1]))
-    return F.layer_norm(torch.stack(layers[1:]), hidden.shape[-1:])
+    return [F.layer_norm(layer, hidden.shape[-1:]) for layer in layers[1:]]
+
+
+class Head(nn.ModuleDict):
+    def __init__(self, width):
+        super().__init__({
+            "joined": nn.Linear(2 * width, HEAD),
+            "mixed": nn.Linear(3 * HEAD, HEAD),
+            "states": nn.Linear(HEAD, 2 * CLASSES),
+            "families": nn.Linear(HEAD, EDGES * len(FAMILIES)),
+        })  # fmt: skip
+
+    def forward(self, layers):
+        """Logits of states for each frame, and of families for each step; the layers' outputs."""
+        joined = F.gelu(self["joined"](torch.cat([layers[-2], layers[-1]], -1)))
+        padded = F.pad(F.dropout(joined, 0.1, self.training), (0, 0, 1, 1))
+        around = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
+        top = joined + F.gelu(self["mixed"](around))
+        states = self["states"](top).reshape(len(top), -1, CLASSES)
+        return states, self["families"](top).unflatten(-1, (EDGES, -1)), layers
 
 
 class Ear(nn.Module):
@@ -66,12 +86,7 @@ class Ear(nn.Module):
             -0.04 * torch.arange(-BEHIND, ahead + 1).abs().repeat(heads, 1) for ahead in AHEAD
         )
         self.sinks = nn.Parameter(torch.zeros(len(AHEAD), heads))
-        self.head = nn.ModuleDict({
-            "joined": nn.Linear(2 * width, HEAD),
-            "mixed": nn.Linear(3 * HEAD, HEAD),
-            "states": nn.Linear(HEAD, 2 * CLASSES),
-            "families": nn.Linear(HEAD, EDGES * len(FAMILIES)),
-        })  # fmt: skip
+        self.head = Head(width)
 
     def _bias(self, number, steps):
         offsets = torch.arange(steps) - torch.arange(steps)[:, None] + BEHIND
@@ -81,15 +96,19 @@ class Ear(nn.Module):
         return torch.cat([bias, self.sinks[number, :, None, None].expand(-1, steps, 1)], -1)
 
     def forward(self, spectrum):
-        """Logits of states for each frame, and of families for each step; the layers' outputs."""
         hidden, layers = _embedded(self.body, spectrum) + self.position, []
         for number, layer in enumerate(self.body.layers):
             bias = self._bias(number, hidden.shape[1])
             hidden = _layer(layer, hidden, bias.bfloat16() if self.training else bias)
             layers.append(F.layer_norm(hidden, hidden.shape[-1:]))
-        joined = F.gelu(self.head["joined"](torch.cat(layers[-2:], -1)))
-        padded = F.pad(F.dropout(joined, 0.1, self.training), (0, 0, 1, 1))
-        around = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
-        top = joined + F.gelu(self.head["mixed"](around))
-        states = self.head["states"](top).reshape(len(top), -1, CLASSES)
-        return states, self.head["families"](top).unflatten(-1, (EDGES, -1)), layers
+        return self.head(layers)
+
+
+class SecondEar(nn.Module):
+    def __init__(self, encoder):
+        super().__init__()
+        self.body, self.head = encoder, Head(encoder.config.d_model)
+        del self.body.layer_norm
+
+    def forward(self, spectrum):
+        return self.head(heard_whole(self.body, spectrum))

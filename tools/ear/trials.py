@@ -15,12 +15,21 @@ from lipflow.formats.grammars import read_grammar
 from lipflow.model import load_graph
 from lipflow.nodes.english.pronouncing import in_dictionary
 from lipflow.nodes.kinds import SAMPLE_RATE
+from lipflow.nodes.neural.second_ear import hear_whole
 from lipflow.nodes.search.grammar import Grammar
+from lipflow.nodes.search.phones import PHONE_UNITS
 from lipflow.nodes.search.word_states import WordStates
+from lipflow.nodes.speech.two_pass_decoder import SECOND_SHARE
 
 SIZES = (1, 1, 1, 2, 2, 3, 4, 6, 9, 13)  # words in a phrase
 SHORTEST = 28  # frames; a word that is over sooner was never said as a command is
 CONDITIONS = ("clean", "room", "noise", "din", "drowned")
+# Pairs of phones that some accents of English exchange or merge.
+ACCENTS = (
+    "IH IY, EH AE, EH IH, EH EY, AE AA, AA AO, AA OW, AO OW, AH UH, AH AA, AH EH, AH IH, UH UW, "
+    "EY AY, EY IY, AY AA, AW OW, ER AH, TH T, TH S, DH D, DH Z, V W, Z S, SH CH, T D, NG N"
+)
+ACCENTED = 0.4  # the share of phrases that get one of those, simulated in their scores
 SNRS = {"noise": (5, 20), "din": (-2, 5), "drowned": (-40, -25)}
 
 
@@ -82,7 +91,7 @@ def _played(samples, condition, noises, random):
 
 
 def heard_phrases(count, settings=(), seed=0):
-    """Each phrase in each condition, with the ear's scores."""
+    """Each phrase in each condition, with its scores once both ears have heard it."""
     random, graph = np.random.default_rng(seed), load_graph("avsr", settings)
     noises = make_noises(random, split("librispeech")[0])
     for said, samples, speaker in _phrases(random, count):
@@ -92,12 +101,24 @@ def heard_phrases(count, settings=(), seed=0):
                 graph.steps["spectrum"].node, {"audio": sound}, SAMPLE_RATE
             ).values()
             [scores] = run_node(graph.steps["heard"].node, {"spectrum": spectrum}, 100).values()
-            yield said, speaker, condition, scores
+            both = scores.values + SECOND_SHARE * (hear_whole(spectrum.values) - scores.values)
+            yield said, speaker, condition, scores.with_values(both)
+
+
+def _accented(scores, random):
+    one, other = (
+        [column for label, column in PHONE_UNITS.columns.items() if label.startswith(f"{phone}.")]
+        for phone in random.choice(ACCENTS.split(",")).split()
+    )
+    values = scores.values.copy()
+    values[:, one + other] = values[:, other + one]
+    return scores.with_values(values)
 
 
 def typed_decoder(settings):
-    """The default graph's decoder, on the ear alone and with no taught words."""
-    graph = load_graph("avsr", {"search.in": {"audio": "heard"}} | dict(settings))
+    """The default graph's decoder, in one pass on the sound alone, and with no taught words."""
+    once = {"search.use": "viterbi-decoder", "search.in": {"audio": "heard"}}
+    graph = load_graph("avsr", once | dict(settings))
     spellings = {"spellings.audio": np.full((1, 3), "silence")}
     arrays = WordStates.sized({}, 0.85).as_arrays() | Grammar.of(["a"]).as_arrays() | spellings
     graph.teach({"search": arrays})
@@ -131,6 +152,7 @@ def trials(heard, settings=(), seed=0):
         return Grammar(tuple(sorted(arcs)), tuple(range(max(3, count - 2), count + 1)))
 
     for said, speaker, condition, scores in heard:
+        scores = _accented(scores, random) if random.random() < ACCENTED else scores
         at, word = (
             random.integers(len(said)),
             str(random.choice(brief if random.random() < 0.6 else short)),

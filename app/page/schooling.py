@@ -1,0 +1,77 @@
+"""Trains in a process of its own, so that listening goes on and a crash there costs nothing."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from threading import Lock, Thread
+from typing import Any
+
+from lipflow import progress
+from lipflow.flow.errors import LipflowError
+
+News = dict[str, Any]
+Course = Callable[[], Iterator[News]]  # it says {"ready": True} once the model is written
+
+_POLITELY = 5  # niceness
+
+
+class Schooling:
+    """One training at a time. A new one takes the place of any that is under way."""
+
+    def __init__(self, ready: Callable[[], None]) -> None:
+        self.ready, self.lock = ready, Lock()
+        self.state: News = {}
+        self.process: Any = None
+
+    def start(self, course: Course) -> None:
+        with self.lock:
+            self._stop()
+            context = get_context("spawn")
+            ours, theirs = context.Pipe(duplex=False)
+            self.process = context.Process(target=_study, args=(course, theirs))
+            self.process.start()
+            theirs.close()
+            self.state = {"doing": "starting", "share": 0}
+            Thread(target=self._follow, args=(self.process, ours), daemon=True).start()
+
+    def stop(self) -> None:
+        with self.lock:
+            self._stop()
+            self.state = {}
+
+    def _stop(self) -> None:
+        if process := self.process:
+            self.process = None
+            process.terminate()
+            process.join()
+
+    def _follow(self, process: Any, pipe: Connection) -> None:
+        ending: News = {"fault": "training was cut short; the takes are kept"}
+        with pipe, suppress(EOFError):
+            while (news := pipe.recv()) is not None and self.process is process:
+                self.state = self.state | news
+                if news.get("ready"):
+                    self.ready()
+            ending = {}
+        with self.lock:
+            if self.process is process:
+                self.state = self.state | ending | {"doing": None}
+
+
+def _study(course: Course, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server ends it
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that drafts are cleared away
+    if hasattr(os, "nice"):
+        os.nice(_POLITELY)
+    progress.watchers.append(lambda title, share: pipe.send({"doing": title, "share": share}))
+    with pipe, suppress(BrokenPipeError):
+        try:
+            for news in course():
+                pipe.send(news)
+        except LipflowError as error:
+            pipe.send({"fault": str(error)})
+        pipe.send(None)

@@ -1,0 +1,1 @@
+"""What the networks for faces and lips learn from, and how."""
