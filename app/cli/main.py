@@ -1,7 +1,6 @@
 """The command line. Each command is a thin call into the Python function of the same name."""
 
 import os
-import signal
 import sys
 
 import typer
@@ -13,13 +12,13 @@ from lipflow.cli.options import Version, one_value_each
 from lipflow.cli.printing import flush_results, prepare_streams, report_error
 from lipflow.cli.training import clear_cache, compare, demo, evaluate, manifest, train
 from lipflow.flow.errors import LipflowError
-from lipflow.parallel.workers import ONE_THREAD, signals, spare_the_collector
+from lipflow.parallel.endings import leave_on, signals
+from lipflow.parallel.workers import ONE_THREAD, spare_the_collector
 
 _COMMANDS = (
     serve, train, recognize, align, evaluate, compare, track, templates, live, enroll, devices,
     run, check, draw, nodes, demo, manifest, clear_cache,
 )  # fmt: skip
-_ENDINGS = signals("SIGTERM", "SIGHUP")
 
 cli = typer.Typer(
     help="Speech recognition that listens and reads lips.",
@@ -38,18 +37,10 @@ def _lipflow(version: Version = False) -> None:
     pass
 
 
-def _leave(number: int, _: object) -> None:
-    """Exit by an exception, so that drafts and temporary files are cleared away."""
-    signal.signal(number, signal.SIG_IGN)  # a terminal that closes hangs up more than once
-    sys.exit(128 + number)
-
-
 def main() -> None:
     os.environ.update(ONE_THREAD | os.environ)
     spare_the_collector()
-    for number in _ENDINGS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
-            signal.signal(number, _leave)
+    leave_on(signals("SIGINT", "SIGTERM", "SIGHUP"))
     # Typer expands wildcards on Windows only if it reads the arguments itself.
     sys.argv[1:] = one_value_each(sys.argv[1:])
     try:

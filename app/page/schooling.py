@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing import get_context
@@ -12,11 +11,13 @@ from typing import Any
 
 from lipflow import progress
 from lipflow.flow.errors import LipflowError
+from lipflow.parallel.endings import leave_on
 
 News = dict[str, Any]
 Course = Callable[[], Iterator[News]]  # it says {"ready": True} once the model is written
 
 _POLITELY = 5  # niceness
+_TO_TIDY_UP = 20  # seconds
 
 
 class Schooling:
@@ -47,6 +48,8 @@ class Schooling:
         if process := self.process:
             self.process = None
             process.terminate()
+            process.join(_TO_TIDY_UP)
+            process.kill()  # or a late one could write its model over its successor's
             process.join()
 
     def _follow(self, process: Any, pipe: Connection) -> None:
@@ -64,7 +67,7 @@ class Schooling:
 
 def _study(course: Course, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server ends it
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that drafts are cleared away
+    leave_on([signal.SIGTERM])
     if hasattr(os, "nice"):
         os.nice(_POLITELY)
     progress.watchers.append(lambda title, share: pipe.send({"doing": title, "share": share}))

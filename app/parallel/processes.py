@@ -16,7 +16,8 @@ from weakref import finalize
 
 from lipflow.flow.errors import LipflowError
 from lipflow.flow.shards import Shards
-from lipflow.parallel.workers import ONE_THREAD, Workers, in_order, signals, spare_the_collector
+from lipflow.parallel.endings import signals
+from lipflow.parallel.workers import ONE_THREAD, Workers, in_order, spare_the_collector
 
 
 @contextmanager

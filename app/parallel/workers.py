@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import signal
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,11 +23,6 @@ def spare_the_collector() -> None:
     """For processes that are wholly ours."""
     gc.set_threshold(200_000)  # starting up makes 120,000 objects, and no garbage
     atexit.register(gc.freeze)  # nor need they be swept on the way out
-
-
-def signals(*names: str) -> list[signal.Signals]:
-    """Those of them that this system has."""
-    return [number for number in signal.Signals if number.name in names]
 
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:

@@ -40,6 +40,35 @@ def test_output_is_utf8_whatever_the_code_page():
     assert "灯" in command("check", "灯", env=windows, encoding="utf-8").stderr
 
 
+_SIGNALLED_IN_THE_COMPILER = """
+import signal, sys, time
+import llvmlite.binding as llvm
+from lipflow.parallel.endings import leave_on
+
+leave_on([number := signal.Signals[sys.argv[1]]])
+llvm.initialize_native_target()
+llvm.initialize_native_asmprinter()
+machine = llvm.Target.from_default_triple().create_target_machine()
+engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+engine.set_object_cache(lambda *_: signal.raise_signal(number))
+try:
+    engine.finalize_object()
+    for _ in range(1000):
+        time.sleep(0.01)
+except (KeyboardInterrupt, SystemExit) as ending:
+    print(type(ending).__name__)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"), [("SIGINT", "KeyboardInterrupt"), ("SIGTERM", "SystemExit")]
+)
+def test_a_signal_while_a_kernel_compiles_is_not_lost(name, ending):
+    words = [sys.executable, "-c", _SIGNALLED_IN_THE_COMPILER, name]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.stdout.strip(), done.stderr) == (ending, "")
+
+
 @posix
 def test_a_hang_up_during_training_leaves_nothing_behind(tmp_path):
     write_clip(tmp_path / "a.mp4", say("on"))
