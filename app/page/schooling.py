@@ -30,7 +30,8 @@ class Schooling:
 
     def start(self, course: Course) -> None:
         with self.lock:
-            self._stop()
+            if earlier := self.process:  # listening does not wait while it tidies up
+                Thread(target=_end, args=(earlier,)).start()
             context = get_context("spawn")
             ours, theirs = context.Pipe(duplex=False)
             self.process = context.Process(target=_study, args=(course, theirs))
@@ -41,16 +42,9 @@ class Schooling:
 
     def stop(self) -> None:
         with self.lock:
-            self._stop()
-            self.state = {}
-
-    def _stop(self) -> None:
-        if process := self.process:
-            self.process = None
-            process.terminate()
-            process.join(_TO_TIDY_UP)
-            process.kill()  # or a late one could write its model over its successor's
-            process.join()
+            process, self.process, self.state = self.process, None, {}
+        if process:
+            _end(process)
 
     def _follow(self, process: Any, pipe: Connection) -> None:
         ending: News = {"fault": "training was cut short; the takes are kept"}
@@ -63,6 +57,13 @@ class Schooling:
         with self.lock:
             if self.process is process:
                 self.state = self.state | ending | {"doing": None}
+
+
+def _end(process: Any) -> None:
+    process.terminate()
+    process.join(_TO_TIDY_UP)
+    process.kill()
+    process.join()
 
 
 def _study(course: Course, pipe: Connection) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from math import inf
 
+import cv2
 import numpy as np
 
 from lipflow.flow.node import Arrays, Node
@@ -30,6 +31,8 @@ _STILL = 0.025  # eye distances between two fits
 _LOOK_AROUND = 1.5  # seconds between searches for newcomers
 _SILENT = 1.0  # seconds after the talker's last word, from which they are looked for
 _FARTHEST = 0.4  # the size of a newcomer, over that of the largest face in view
+_SHORT_REST, _LONG_REST = 2.5, 10.0  # seconds
+_GLANCE, _SHADES, _STIRRED = (32, 24), 12, 0.01  # pixels; what counts as a change; a share of them
 
 Way = Callable[[], Iterable[Pose]]  # of searching a picture
 
@@ -59,7 +62,8 @@ class LandmarkTracker(Node):
     def begin(self) -> None:
         self.crowd = Crowd(self.fitter)
         self.talker: Fit | None = None
-        self.searched, self.searches, self.steady = -inf, 0, False
+        self.searched, self.turn, self.steady = -inf, 0, False
+        self.combed, self.scene = -inf, np.zeros(_GLANCE[::-1])  # at the last slow search
 
     def process(self, video: Block) -> dict[str, Block]:
         fits: list[Fit | None] = [None] * len(video)
@@ -91,7 +95,7 @@ class LandmarkTracker(Node):
         crowd.follow(picture, time)
         if time - self.searched >= self._wait() and not is_blank(picture):
             self._search(picture)
-            self.searched, self.searches = time, self.searches + 1
+            self.searched = time
         talker = crowd.choose_talker()
         self.talker = now = talker.fit if talker else None
         self.steady = bool(
@@ -111,8 +115,10 @@ class LandmarkTracker(Node):
         largest = max((abs(face.fit.pose[0]) for face in crowd.present), default=0)
         near = 0 if self.everyone else _FARTHEST * _BOX * largest / min(picture.shape)
         first, *others = self._ways(picture, max(self.smallest, near))
-        if self.searches and others:
-            others = [others[self.searches % len(others)]]
+        if self.turn and others:
+            resting = not crowd.faces and self._rests(picture, self.turn % len(others) == 0)
+            others = [] if resting else [others[self.turn % len(others)]]
+        self.turn += bool(others) or not self.turn
         for way in first, *others:
             wary, known = way is not first or bool(crowd.present), len(crowd.present)
             for pose in islice(filter(crowd.is_vacant, way()), _MOST_TRIED):
@@ -121,6 +127,17 @@ class LandmarkTracker(Node):
                     crowd.admit(picture, fit)
             if len(crowd.present) > known and not self.everyone:
                 return
+
+    def _rests(self, picture: np.ndarray, between_rounds: bool) -> bool:
+        """Where nobody is, the slow ways rest once each has been tried; longer if nothing moves."""
+        scene = cv2.resize(picture, _GLANCE, interpolation=cv2.INTER_AREA).astype(float)
+        stirred = (abs(scene - self.scene) > _SHADES).mean() > _STIRRED
+        if between_rounds and self.crowd.time - self.combed < (
+            _SHORT_REST if stirred else _LONG_REST
+        ):
+            return True
+        self.combed, self.scene = self.crowd.time, scene
+        return False
 
     def _ways(self, picture: np.ndarray, smallest: float) -> list[Way]:
         """The detector is quick, but misses faces that are turned or on their side."""

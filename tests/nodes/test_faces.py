@@ -8,6 +8,7 @@ import pytest
 
 import lipflow
 from lipflow import Block, Clip, LipflowError
+from lipflow.nodes.face.network_fitter import NetworkFitter
 from lipflow.reports.frames import frames_of
 from lipflow.synthetic.talker import Gesture, draw_face, say
 from support import end_to_end
@@ -84,6 +85,16 @@ def test_a_far_face_is_found_in_a_large_picture():
 def test_a_face_is_found_in_the_first_frame_after_black():
     frames = tracked(np.concatenate([np.zeros((101, 192, 192, 3), np.uint8), SPEECH[:3]]))
     assert [bool(frame["lips"]) for frame in frames[100:]] == [False, True, True, True]
+
+
+def test_an_empty_room_is_seldom_combed_and_yet_a_newcomer_on_their_side_is_found(monkeypatch):
+    sweeps, sweep = [], NetworkFitter.sweep
+    monkeypatch.setattr(NetworkFitter, "sweep", lambda *own: sweeps.append(0) or sweep(*own))
+    room = np.broadcast_to(np.linspace(40, 200, 192, dtype=np.uint8)[:, None], (200, 192, 192, 3))
+    assert not any(frame["face"] for frame in tracked(room))
+    assert len(sweeps) <= 2 * len(NetworkFitter.sweeps)  # in eight seconds
+    frames = tracked(np.concatenate([room, np.rot90(SPEECH[:35], axes=(1, 2))]))
+    assert frames[-1]["lips"]
 
 
 def test_the_talker_is_kept_through_a_blank_frame():
