@@ -22,10 +22,8 @@ from lipflow.playback import failure, run_clip
 from lipflow.progress import some
 from lipflow.reports.absences import Absences
 
-_PAUSE, _MOST_WORDS = (
-    0.35,
-    14,
-)  # seconds that end a sentence; words in one, so that it fits a screen
+_PAUSE = 0.35  # seconds that end a sentence
+_MOST_WORDS = 14  # in one, so that it fits a screen
 
 
 def align(

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+import lipflow
 from lipflow import flow, nodes
 from lipflow.clips import Clip
 from lipflow.flow.errors import LipflowError
@@ -29,7 +30,9 @@ class Ledger:
 
     def __init__(self, conditions: list[Any]) -> None:
         self.content = cache(content)
-        folders = (Path(str(file)).parent for file in (flow.__file__, nodes.__file__, __file__))
+        folders = (
+            Path(str(file)).parent for file in (lipflow.__file__, flow.__file__, nodes.__file__)
+        )
         own = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
         own += sorted(nodes.PRETRAINED.iterdir())
         self.conditions = [library_versions(), *map(self._described, [*own, *conditions])]

@@ -16,17 +16,8 @@ KINDS = {
     "outer": OUTLINE, "visibility": VISIBILITY,
 }  # fmt: skip
 _KEYS = (
-    "face",
-    "eyes",
-    "mouth",
-    "lips",
-    "height",
-    "width",
-    "outer",
-    "area",
-    "rounding",
-    "visibility",
-)
+    "face", "eyes", "mouth", "lips", "height", "width", "outer", "area", "rounding", "visibility",
+)  # fmt: skip
 _POSITIONS = ("eyes", "mouth", "lips", "outer")
 _IN_MILLIMETRES = {"height_mm": ("height", 1), "width_mm": ("width", 1), "area_mm2": ("area", 2)}
 

@@ -24,7 +24,7 @@ from lipflow.nodes.search.word_states import WordStates
 _WINDOW, _UNSETTLED, _MOST_WORDS = 3000, 600, 180  # frames; those at its end; words that it holds
 _BEAM, _LIPS = 600.0, 0.3  # nats; the weight of lips beside sound
 _STRETCH = 50  # frames over which fit is summed
-_WORST_HEARD, _WORST_SEEN = -130.0, -330.0  # nats in such a stretch, behind any speech at all
+_WORST_HEARD, _WORST_SEEN = -130.0, -190.0  # nats in such a stretch, behind any speech at all
 _LOST = 0.4  # the share of a window's frames that may not fit, before the rest is given up
 _NO_WORDS = WordStates.sized({}, RESTING)
 
