@@ -5,7 +5,7 @@ nodes:
   heard:    {use: ear, in: spectrum}
   mouth:    {use: track-mouth, in: clip.video}
   read:     {use: lip-reader, in: mouth.image}
-  dct:      {use: dct, in: mouth.image, coefficients: 70, symmetric: false}
+  dct:      {use: dct, in: mouth.image, coefficients: 100, symmetric: false, height: 0.85}
   aligned:  {use: rate-aligner, in: dct, delay: 0.06}
   own:      {use: phone-learner, in: aligned}
   seen:
@@ -17,8 +17,9 @@ nodes:
     stride: 2       # 50 a second is still twice the picture's rate
     width: 384
     depth: 2
+    dropout: 0
     effort: 0.6
-    strangest: 3    # a stranger is from there up, and is left to the reader
+    strangest: 4    # a stranger is from about 5 up, and is left to the reader
   search:
     use: two-pass-decoder
     in: {audio: heard, anyone: read, phones: own, lips: seen, spectrum: spectrum}

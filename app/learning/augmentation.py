@@ -11,6 +11,7 @@ from lipflow.learning.distortion import Random, estranged, in_noise, refilmed, r
 from lipflow.learning.recording import Recording
 
 _TRIAL_STRENGTH = 0.6
+_REFILMING = (0.4, 1.7)  # its strength; the milder playings keep the fine detail of the lips
 _CONDITIONS = {"both": 0.26, "audio": 0.14, "lips": 0.18, "mouthed": 0.16, "stranger": 0.26}
 
 
@@ -29,7 +30,7 @@ class Augmenter:
         for port, block in recording.sights.items():
             streams[port] = replace(block, times=block.times / pace)
         for port in recording.images:
-            streams[port] = refilmed(streams[port], random, 1.35 * strength)
+            streams[port] = refilmed(streams[port], random, strength * random.uniform(*_REFILMING))
         alone = not recording.sights and random.random() < 0.04
         for port, block in recording.sounds.items():
             block = respoken(block, pace, random)

@@ -139,8 +139,9 @@ class Course:
         for windows, labels in _chunks(corpus, self.offsets, self.classes):
             _hold_still(windows, labels, random)
             inputs = self.scaling.inputs(windows)
-            shown = random.integers(0, 256, inputs.shape, np.uint8) >= 256 * self.dropout
-            inputs *= shown / np.float32(1 - self.dropout)
+            if self.dropout:
+                shown = random.integers(0, 256, inputs.shape, np.uint8) >= 256 * self.dropout
+                inputs *= shown / np.float32(1 - self.dropout)
             self.trainer.learn(inputs, labels, memory=self.examples * _AVERAGED)
             means = self.scaling.means(windows)
             self.scatter += means.T @ means

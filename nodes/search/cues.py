@@ -10,7 +10,7 @@ _NATS = 10  # sums of scores beyond this count by their logarithm
 _BRIEF, _PHONE, _SHORT = 2, 8, 15  # frames
 _CLEAR = 2  # nats a frame by which a phone is clearly there, or clearly not
 _PLAINLY_SURE = 0.8
-_PLAIN_LEAD, _PLAIN_SPEECH = -20, 30  # nats
+_PLAIN_LEAD, _PLAIN_SPEECH, _OVERRULED = -20, 30, 0  # nats
 _SUREST = 1e-3
 
 
@@ -54,6 +54,14 @@ def is_plain(sentence: Sentence) -> bool:
         and min(word.confidence for word in sentence.words) >= _PLAINLY_SURE
         and min(ear.over_silence[span].sum() for span in evidence.spans) >= _PLAIN_SPEECH
     )
+
+
+def overrules_the_ear(sentence: Sentence) -> bool:
+    """Whether it has a word that sounds more like something else."""
+    evidence = sentence.evidence
+    if not (evidence and (ear := ear_of(evidence))):
+        return False
+    return any(ear.lead[span].sum() < _OVERRULED for span in evidence.spans)
 
 
 def _worst_stretch(lead: np.ndarray) -> float:

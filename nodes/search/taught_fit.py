@@ -14,16 +14,23 @@ from lipflow.nodes.search.evidence import Evidence, Trace
 from lipflow.nodes.search.phones import LIP_PHONES
 from lipflow.nodes.search.sentence import Sentence
 
-LEAST_SPEECH = 1.0  # by which every word must lead silence
+LEAST_SPEECH = 1.0  # by which the first and last words must lead silence
 
 _HASTE = 6.0  # taken off the fit for each factor of e by which a sentence is quicker than usual
 _FEW_WORDS, _LENGTH = 4, 6.0  # added for each factor of e beyond so many: chance seldom fits more
+_EASED = 1.5  # more of that for each nat beyond the usual limit, which only short sentences need
+_WITHIN = 2.5  # nats that words within a sentence are let off: short ones hardly move the lips
+_QUICKEST = 0.35  # of its usual length; an end word that is quicker was supplied by the grammar
 _BEHIND_BEST = 9.0  # the most by which any word may trail the best states
 _LONGEST_HOLD, _FRAMES_A_NAT = 65, 5  # frames in one place; a mouth that stops says nothing
-_SPREADS, _SLACK = 0.85, 1.7  # how far below the held-out takes' mean a sentence may fit
+_SPREADS, _SLACK = 1.25, 1.7  # how far below the held-out takes' median a sentence may fit
+_USUAL_LIMIT = 1.9  # for a network's scores
+_TO_RAISE, _TO_LOWER = 25, 80  # held-out playings that move that halfway to their own
+_ANOTHER_SCALE = 20.0  # from that, where scores cannot be a network's
+_AROUND, _UNEXPLAINED = 50, 0.045  # frames on each side; taken off for each nat of motion in them
+_READ, _USUALLY_BEHIND = 1.2, 1.5  # added for each nat by which phones trail the best less than so
 _PHONES_BEHIND, _WORD_BEHIND = 2.1, 5.5  # the most by which phones may trail the best, on average
 _CHANCE, _STIRRING = 3.0, 100.0  # nats: by which a few may fit by luck; for motion around them
-_STRAY = 7.0  # below their median; such a take is spoilt, or a stranger's
 
 
 def lips_of(evidence: Evidence) -> Trace | None:
@@ -42,24 +49,43 @@ def _seen(evidence: Evidence) -> list[Trace]:
 
 
 def fit(evidence: Evidence, lips: Trace) -> float:
-    """Of the whole sentence. What counts as good depends on the talker and the takes."""
-    pace = sum(dwell.sum() for dwell in evidence.dwells) / sum(evidence.usual)
-    score = np.concatenate(evidence.by_place(lips.path)).mean()
-    return float(score + _HASTE * min(0, np.log(pace)))
+    """Of the whole sentence. It is less where the mouth says more before or after it."""
+    first, stop = evidence.spoken.start, evidence.spoken.stop
+    around = lips.lead[max(0, first - _AROUND) : first].sum() + lips.lead[stop:][:_AROUND].sum()
+    score = np.concatenate(evidence.by_place(lips.path)).mean() + _UNEXPLAINED * around
+    if phones := phones_of(evidence):  # they know what else might have been said
+        score += _READ * (np.concatenate(evidence.by_place(phones.lead)).mean() + _USUALLY_BEHIND)
+    return float(score + _HASTE * _haste(evidence))
 
 
-def fit_to_ask(fits: np.ndarray) -> float:
-    """What to ask of a sentence, given the fits of true ones that were not learnt from."""
-    usual = fits[fits > np.median(fits) - _STRAY]
-    return float(usual.mean() - _SPREADS * usual.std() - _SLACK)
+def _haste(evidence: Evidence) -> float:
+    """The logarithm of its length over the usual one, if it is shorter."""
+    return min(0, np.log(sum(dwell.sum() for dwell in evidence.dwells) / sum(evidence.usual)))
+
+
+def fit_to_ask(fits: np.ndarray, held_out: int) -> float:
+    """What to ask of a sentence, given the fits of true ones.
+
+    A few poor takes would have it ask for nothing, so they only move it from the usual limit.
+    """
+    middle = np.median(fits)
+    own = middle - _SPREADS * np.median(abs(fits - middle)) - _SLACK - _USUAL_LIMIT
+    halfway = _TO_RAISE if own > 0 else _TO_LOWER
+    share = 1 if abs(own) > _ANOTHER_SCALE else held_out / (held_out + halfway)
+    return float(_USUAL_LIMIT + share * own)
 
 
 def margin(evidence: Evidence, lips: Trace, least_fit: float, least_speech: float) -> float:
-    """Below 0 if the whole fits too badly, or any word looks like a still mouth or another word."""
-    length = _LENGTH * max(0, np.log(len(evidence.spans) / _FEW_WORDS))
+    """Below 0 if the whole fits too badly, or any word is skipped, still or more like another."""
+    length = max(0, np.log(len(evidence.spans) / _FEW_WORDS))
+    length *= _LENGTH + _EASED * max(0, least_fit - _USUAL_LIMIT)
+    pace = min(evidence.dwells[end].sum() / evidence.usual[end] for end in (0, -1))
+    speech = evidence.by_word(lips.over_silence)
+    speech[1:-1] += _WITHIN
     margins = (
         fit(evidence, lips) + length - least_fit,
-        evidence.by_word(lips.over_silence).min() - least_speech,
+        _HASTE * np.log(pace / _QUICKEST),
+        speech.min() - least_speech,
         evidence.by_word(lips.lead).min() + _BEHIND_BEST,
         (_LONGEST_HOLD - np.concatenate(evidence.dwells).max()) / _FRAMES_A_NAT,
     )
@@ -69,10 +95,9 @@ def margin(evidence: Evidence, lips: Trace, least_fit: float, least_speech: floa
 def phone_margin(evidence: Evidence, lips: Trace) -> float:
     """The same for words that were never taught, from lips whose phones have been."""
     lead = np.concatenate(evidence.by_place(lips.lead))
-    pace = sum(dwell.sum() for dwell in evidence.dwells) / sum(evidence.usual)
     around = np.delete(lips.lead, evidence.spoken).sum()
     margins = (
-        (lead.mean() + _PHONES_BEHIND + np.log(min(1, pace))) * len(lead) ** 0.5 - _CHANCE,
+        (lead.mean() + _PHONES_BEHIND + _haste(evidence)) * len(lead) ** 0.5 - _CHANCE,
         evidence.by_word(lips.over_silence).min() - LEAST_SPEECH,
         evidence.by_word(lips.lead).min() + _WORD_BEHIND,
         (around + _STIRRING) / _FRAMES_A_NAT,

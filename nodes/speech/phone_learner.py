@@ -43,7 +43,7 @@ class PhoneLearner(Windowed):
         0.8, "The power of the states' prior that is divided out.", 0, 1, only="running"
     )
     strangest: float = param(
-        3.0, "Input this many times stranger than usual is void; 0: never.", 0, only="running"
+        4.0, "Input this many times stranger than usual is void; 0: never.", 0, only="running"
     )
 
     def describe(self, features: Stream) -> Stream:

@@ -15,7 +15,7 @@ from lipflow.flow.stream import Block, Stream, concatenate
 from lipflow.nodes.kinds import FEATURES
 from lipflow.nodes.neural.second_ear import MOST_FRAMES, hear_whole
 from lipflow.nodes.search.beam import searched
-from lipflow.nodes.search.cues import is_plain, suits_the_ear
+from lipflow.nodes.search.cues import is_plain, overrules_the_ear, suits_the_ear
 from lipflow.nodes.search.phones import LIP_PHONES, PHONE_UNITS, without_neighbours
 from lipflow.nodes.search.sentence import Sentence
 from lipflow.nodes.search.synchrony import Offset, Pairing
@@ -24,6 +24,7 @@ from lipflow.nodes.speech.viterbi_decoder import ViterbiDecoder
 
 _LEAD = 0.6  # seconds before the speech, from which the room's own sound is learnt
 _MUTE = -100.0  # a band's log power where there is no sound
+_ROOM_AND_SPEECH, _QUIET = (15, 90), 30  # percentiles of the power; their ratio, which is 15 dB
 SECOND_SHARE = 0.75  # of the scores, after a second hearing
 
 
@@ -71,10 +72,13 @@ class TwoPassDecoder(ViterbiDecoder):
         others = []
         if not is_plain(sentence) and (again := self._heard_again(rows, sentence)):
             rows, (sentence, rest) = again, self._searched(again)
-        if not is_plain(sentence) and any(self.sheet.valid(rows.values, n).any() for n in lips):
+        seen = any(self.sheet.valid(rows.values, name).any() for name in lips)
+        overruled = seen and overrules_the_ear(sentence) and self._is_quiet(rows, start)
+        if overruled or (seen and not is_plain(sentence)):
             # Lips that are misread must not spoil clear speech.
             by_ear, left = self._without(rows, lips)
-            if suits_the_ear(by_ear) and not sentence.words:
+            is_settled = overruled and is_plain(by_ear) and len(left) == len(rest)
+            if is_settled or (suits_the_ear(by_ear) and not sentence.words):
                 sentence, rest = by_ear, left
             elif suits_the_ear(by_ear) and len(left) == len(rest):
                 others.append(_with(by_ear, agreement))
@@ -91,6 +95,12 @@ class TwoPassDecoder(ViterbiDecoder):
                 valid = sheet.valid(rows, self.ear), sheet.valid(rows, name)
                 return Pairing.of(voice, sheet.scores(rows, name), *valid)
         return None
+
+    def _is_quiet(self, heard: Block, start: float) -> bool:
+        """Whether the speech stands far above the room's own sound."""
+        powers = np.exp(heard.split(start - _LEAD)[1].values[:, -self.bands :]).sum(1)
+        room, speech = np.percentile(powers, _ROOM_AND_SPEECH)
+        return bool(speech > _QUIET * room)
 
     def _heard_again(self, heard: Block, sentence: Sentence) -> Block | None:
         before, doubted = heard.split((_start(sentence) or 0) - _LEAD)

@@ -47,7 +47,7 @@ _AUDIBLE, _UNMASKED = 0.0, 3.0  # the same: where most of it is heard; what the 
 _FOLLOWED, _PER_NAT = 2.3, 8.0  # nats a frame by which those lips may trail; log-odds for each
 _SEEN_TOO = 4.0  # log-odds of the ear's doubt that lips make up for, where the sound is clear
 _UNHEARD, _SPARE, _MOST_LENIENCY = 0.03, 1.0, 4.0  # a share of true takes; log-odds
-_FEWEST_HELD, _BY_HEART = 3, 5.0  # takes; nats by which those that were learnt from fit better
+_BY_HEART = 5.0  # nats by which those that were learnt from fit better
 _NEARLY = 2.0  # log-odds below acceptance, within which words still teach confidence
 _WARINESS = 0.5  # log-odds beyond the best of what is to be refused
 _MOST_DEAFNESS, _MOST_BLINDNESS = 6.0, 2.0  # log-odds that such clips may cost each stream
@@ -166,12 +166,11 @@ class WordJudge(Node):
         return max(heard, min(seen, heard + _SEEN_TOO) if clear else seen)
 
     def fit(self, corpus: Corpus) -> Arrays:
-        trials, fits = _trials(corpus), _fits(corpus.held(_heard))
-        if len(fits) < _FEWEST_HELD:
-            fits = _fits(trials) - _BY_HEART
+        trials, held = _trials(corpus), _fits(corpus.held(_heard))
+        fits = held if len(held) else _fits(trials) - _BY_HEART
         self.load(read_arrays(PRETRAINED / "judge.npz"))
         assert self.learnt
-        self.learnt["least_fit"] = np.array(fit_to_ask(fits) if len(fits) else 0.0)
+        self.learnt["least_fit"] = np.array(fit_to_ask(fits, len(held)) if len(fits) else 0.0)
         self.learnt["least_speech"] = np.array(LEAST_SPEECH)
         self.learnt["leniency"] = np.array(self._leniency(trials))
         self.learnt["word"] = self._confidence(trials)
@@ -183,7 +182,7 @@ class WordJudge(Node):
         if "sentence" in self.learnt:
             return self.learnt
         if len(fits := _fits(_trials(corpus))):
-            least = np.minimum(self.learnt["least_fit"], fit_to_ask(fits))
+            least = np.minimum(self.learnt["least_fit"], fit_to_ask(fits, len(fits)))
             self.load(self.learnt | {"least_fit": least})
         return self._warier(corpus)
 
