@@ -1,4 +1,5 @@
 import os
+import signal
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -10,6 +11,9 @@ from english_talker import speak
 from lipflow.commands.demo import make_corpus
 from lipflow.formats.video import write_clip
 from lipflow.parallel.spread import working
+
+# A run in the background ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,7 @@ _LONGEST_HOLD, _FRAMES_A_NAT = 65, 5  # frames in one place; a mouth that stops 
 _SPREADS, _SLACK = 1.25, 1.7  # how far below the held-out takes' median a sentence may fit
 _USUAL_LIMIT = 1.9  # for a network's scores
 _TO_RAISE, _TO_LOWER = 25, 80  # held-out playings that move that halfway to their own
+_MOST_BELOW = 2.0  # by which it may stay under their own, however few they are
 _ANOTHER_SCALE = 20.0  # from that, where scores cannot be a network's
 _AROUND, _UNEXPLAINED = 50, 0.045  # frames on each side; taken off for each nat of motion in them
 _READ, _USUALLY_BEHIND = 1.2, 1.5  # added for each nat by which phones trail the best less than so
@@ -72,7 +73,7 @@ def fit_to_ask(fits: np.ndarray, held_out: int) -> float:
     own = middle - _SPREADS * np.median(abs(fits - middle)) - _SLACK - _USUAL_LIMIT
     halfway = _TO_RAISE if own > 0 else _TO_LOWER
     share = 1 if abs(own) > _ANOTHER_SCALE else held_out / (held_out + halfway)
-    return float(_USUAL_LIMIT + share * own)
+    return float(_USUAL_LIMIT + max(share * own, own - _MOST_BELOW))
 
 
 def margin(evidence: Evidence, lips: Trace, least_fit: float, least_speech: float) -> float:

@@ -78,7 +78,7 @@ class TwoPassDecoder(ViterbiDecoder):
             # Lips that are misread must not spoil clear speech.
             by_ear, left = self._without(rows, lips)
             is_settled = overruled and is_plain(by_ear) and len(left) == len(rest)
-            if is_settled or (suits_the_ear(by_ear) and not sentence.words):
+            if suits_the_ear(by_ear) and (is_settled or not sentence.words):
                 sentence, rest = by_ear, left
             elif suits_the_ear(by_ear) and len(left) == len(rest):
                 others.append(_with(by_ear, agreement))

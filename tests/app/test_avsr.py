@@ -30,6 +30,13 @@ def test_both_streams_beat_sound_in_noise_and_the_report_shows_it(corpus, avsr, 
     assert page.count("<circle") == 6 and "&lt;b&gt;.model" in page and f"{noisy_sound:.1%}" in page
 
 
+def test_a_knock_in_a_quiet_room_does_not_drown_a_mouthed_phrase(avsr):
+    clip = say("music on", 7)
+    room = np.random.default_rng(0).normal(0, 1e-4, len(clip.audio)).astype("f4")
+    room[12_000:18_000] *= 100
+    assert lipflow.recognize(replace(clip, audio=room), avsr).text == "music on"
+
+
 def test_the_lips_carry_on_when_noise_starts(avsr):
     clip = end_to_end([say("lights low", 1), say("lights low", 1)])
     half = len(clip.audio) // 2

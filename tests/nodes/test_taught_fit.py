@@ -55,8 +55,9 @@ def test_less_is_asked_where_takes_vary_but_not_for_one_spoilt_take():
 
 
 def test_a_few_poor_takes_do_not_open_the_door_but_many_are_believed():
-    poor, usual = np.array([-6.0, -4, 0, 3]), fit_to_ask(np.array([8.0]), 0)
+    poor, usual = np.array([-6.0, -4, 0, 3]), fit_to_ask(np.array([5.0]), 0)
     assert fit_to_ask(poor, 4) > usual - 1.5 and fit_to_ask(poor, 1000) < -6
+    assert fit_to_ask(np.array([14.0, 15]), 2) > 10  # takes that are all alike
     assert fit_to_ask(poor - 60, 4) < -66  # as a mixture of Gaussians would score them
 
 
