@@ -28,8 +28,9 @@ _USUAL_LIMIT = 1.9  # for a network's scores
 _TO_RAISE, _TO_LOWER = 25, 80  # held-out playings that move that halfway to their own
 _MOST_BELOW = 2.0  # by which it may stay under their own, however few they are
 _ANOTHER_SCALE = 20.0  # from that, where scores cannot be a network's
-_AROUND, _UNEXPLAINED = 50, 0.045  # frames on each side; taken off for each nat of motion in them
-_READ, _USUALLY_BEHIND = 1.2, 1.5  # added for each nat by which phones trail the best less than so
+_AROUND = slice(8, 50)  # frames from a sentence; nearer than that, the mouth opens and shuts
+_UNEXPLAINED = 0.06  # taken off for each nat of motion in those
+_READ, _USUALLY_BEHIND = 1.4, 1.5  # added for each nat by which phones trail the best less than so
 _PHONES_BEHIND, _WORD_BEHIND = 2.1, 5.5  # the most by which phones may trail the best, on average
 _CHANCE, _STIRRING = 3.0, 100.0  # nats: by which a few may fit by luck; for motion around them
 
@@ -51,8 +52,8 @@ def _seen(evidence: Evidence) -> list[Trace]:
 
 def fit(evidence: Evidence, lips: Trace) -> float:
     """Of the whole sentence. It is less where the mouth says more before or after it."""
-    first, stop = evidence.spoken.start, evidence.spoken.stop
-    around = lips.lead[max(0, first - _AROUND) : first].sum() + lips.lead[stop:][:_AROUND].sum()
+    sides = lips.lead[: evidence.spoken.start][::-1], lips.lead[evidence.spoken.stop :]
+    around = sum(side[_AROUND].sum() for side in sides)
     score = np.concatenate(evidence.by_place(lips.path)).mean() + _UNEXPLAINED * around
     if phones := phones_of(evidence):  # they know what else might have been said
         score += _READ * (np.concatenate(evidence.by_place(phones.lead)).mean() + _USUALLY_BEHIND)
