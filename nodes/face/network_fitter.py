@@ -22,7 +22,8 @@ from lipflow.nodes.face.point_network import FACE_SPAN, WINDOW, PointNetwork, po
 from lipflow.nodes.geometry import cut, placement, to_picture
 
 _PRESENCE, _VISIBILITY = -2, -1  # among the network's outputs, as log-odds
-_HOPELESS, _KEPT, _FOUND, _WARILY_FOUND = -2.0, 0.0, 3.0, 5.0  # log-odds of a face
+_HOPELESS, _KEPT, _FOUND, _WARILY_FOUND = -2.0, 0.0, 4.0, 6.0  # log-odds of a face
+_AGREEING, _PER_PIXEL = 0.9, 3.0  # pixels between two fits; log-odds for each beyond that
 _TURNS = 6  # of fitting, within which a face must come to rest
 _AT_REST = 0.12  # eye distances that a fit may be from its window, in place or in size
 _SWEPT = (1 / 3.2, 1 / 4.6, 1 / 6.6)  # eye distances, over the picture's shorter side
@@ -47,11 +48,14 @@ class NetworkFitter:
         places = np.array([_place((fit.pose[0] * view, fit.pose[1])) for view in VIEWS])
         windows = [cut(picture, place, (WINDOW, WINDOW)) for place in places]
         outputs = self.network([*windows, *(window[:, ::-1].copy() for window in windows)])
-        if outputs[:, _PRESENCE].mean() < (_WARILY_FOUND if wary else _FOUND):
-            return None
         plain, mirrored = np.split(points_of(outputs, COUNT), 2)
-        both = (plain + mirrored[:, MIRRORED] * (-1, 1) + (WINDOW - 1, 0)) / 2
-        fit = self._fit(picture, to_picture(places, both).mean(0), outputs.mean(0))
+        mirrored = mirrored[:, MIRRORED] * (-1, 1) + (WINDOW - 1, 0)
+        # A pattern may pass for a face, but its points do not fall in the same places in a mirror.
+        doubt = _PER_PIXEL * max(0, np.linalg.norm(plain - mirrored, axis=2).mean() - _AGREEING)
+        if outputs[:, _PRESENCE].mean() - doubt < (_WARILY_FOUND if wary else _FOUND):
+            return None
+        points = to_picture(places, (plain + mirrored) / 2).mean(0)
+        fit = self._fit(picture, points, outputs.mean(0))
         return fit if _are_within(fit.points[PUPILS], picture) else None
 
     def sweep(self, picture: np.ndarray, roll: float) -> Iterator[Pose]:

@@ -1,7 +1,8 @@
 """Faces that are covered, turned, far off or several, all drawn by the synthetic talker."""
 
-from itertools import groupby
+from itertools import groupby, islice
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -73,6 +74,12 @@ def test_a_face_on_its_side_is_found_and_measured_as_upright(degrees):
     frames = tracked([cv2.warpAffine(p, turn, (192, 192), borderMode=1) for p in SPEECH[:35]])
     assert np.hypot(*(frames[0]["mouth"] - turn @ [*MOUTH, 1])) < 0.15 * EYES
     assert np.corrcoef(heights(frames), heights(tracked(SPEECH[:35])))[0, 1] > 0.95
+
+
+def test_a_fractal_is_no_face():
+    with av.open("mandelbrot=s=640x480", format="lavfi") as pattern:
+        video = [frame.to_ndarray(format="rgb24") for frame in islice(pattern.decode(), 100)]
+    assert not any(frame["face"] for frame in tracked(video))
 
 
 def test_a_far_face_is_found_in_a_large_picture():
