@@ -17,20 +17,24 @@ from lipflow.nodes.search.sentence import Sentence
 LEAST_SPEECH = 1.0  # by which the first and last words must lead silence
 
 _HASTE = 6.0  # taken off the fit for each factor of e by which a sentence is quicker than usual
-_FEW_WORDS, _LENGTH = 4, 6.0  # added for each factor of e beyond so many: chance seldom fits more
-_EASED = 1.5  # more of that for each nat beyond the usual limit, which only short sentences need
-_WITHIN = 2.5  # nats that words within a sentence are let off: short ones hardly move the lips
+_AROUND = slice(8, 50)  # frames from a sentence; nearer than that, the mouth opens and shuts
+_UNEXPLAINED = 0.06  # taken off the fit for each nat of motion in those frames
+_READ, _USUALLY_BEHIND = 1.4, 1.5  # the weight of the phones' fit; how far they trail the best
+
+_USUAL_LIMIT = 1.9  # the fit that is asked of a network's scores, until takes say otherwise
+_SPREADS, _SLACK = 1.25, 1.7  # the takes' own limit lies so far below their median
+_TO_RAISE, _TO_LOWER = 25, 80  # held-out playings that move the usual limit halfway to their own
+_MOST_BELOW = 2.0  # the limit is never further below their own
+_ANOTHER_SCALE = 20.0  # so far from the usual limit, the scores cannot be a network's
+
+# Chance seldom fits many words, so each factor of e beyond a few eases the limit: by a fixed
+# amount, and by a share of whatever the takes have added to it.
+_FEW_WORDS, _LENGTH, _EASED = 4, 6.0, 1.5
+_WITHIN = 2.5  # by which a word within a sentence may look stiller, as short ones hardly move
 _QUICKEST = 0.35  # of its usual length; an end word that is quicker was supplied by the grammar
 _BEHIND_BEST = 9.0  # the most by which any word may trail the best states
 _LONGEST_HOLD, _FRAMES_A_NAT = 65, 5  # frames in one place; a mouth that stops says nothing
-_SPREADS, _SLACK = 1.25, 1.7  # how far below the held-out takes' median a sentence may fit
-_USUAL_LIMIT = 1.9  # for a network's scores
-_TO_RAISE, _TO_LOWER = 25, 80  # held-out playings that move that halfway to their own
-_MOST_BELOW = 2.0  # by which it may stay under their own, however few they are
-_ANOTHER_SCALE = 20.0  # from that, where scores cannot be a network's
-_AROUND = slice(8, 50)  # frames from a sentence; nearer than that, the mouth opens and shuts
-_UNEXPLAINED = 0.06  # taken off for each nat of motion in those
-_READ, _USUALLY_BEHIND = 1.4, 1.5  # added for each nat by which phones trail the best less than so
+
 _PHONES_BEHIND, _WORD_BEHIND = 2.1, 5.5  # the most by which phones may trail the best, on average
 _CHANCE, _STIRRING = 3.0, 100.0  # nats: by which a few may fit by luck; for motion around them
 
