@@ -93,7 +93,8 @@ async function grab(time) {
   const zoom = Math.min(1, LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight));
   const size = {resizeWidth: Math.round(video.videoWidth * zoom), resizeHeight: Math.round(video.videoHeight * zoom)};
   grabbed = time;
-  const bitmap = await createImageBitmap(video, zoom < 1 ? size : {});
+  const bitmap = await createImageBitmap(video, zoom < 1 ? size : {}).catch(() => null);
+  if (!bitmap) return;  // the camera is starting or stopping, and has no frame
   waiting++;
   coder.postMessage({bitmap, time}, [bitmap]);
 }
@@ -124,7 +125,7 @@ async function hear(stream) {
 
 video.requestVideoFrameCallback?.(onFrame);
 navigator.mediaDevices.ondevicechange = $("retry").onclick = openAll;
-for (const event of ["click", "keydown"]) addEventListener(event, () => context?.resume());
+for (const event of ["click", "keydown"]) addEventListener(event, () => context?.resume().catch(showTroubles));
 for (const kind in NAMES) $(kind).onchange = () => {
   localStorage[kind] = $(kind).value;
   if (send) open(kind);
