@@ -94,7 +94,8 @@ def test_devices_that_are_refused_are_named(tmp_path):
 
 def test_live_shows_the_same_page_on_a_wide_picture_to_the_last_sentence(tmp_path):
     talk = end_to_end([end_to_end([say("fan on")], rest=9), say("music off")])
-    wide = np.pad(talk.video[:-9], ((0, 0), (0, 0), (192, 0), (0, 0)), "edge")
+    # It opens with four still seconds, as frames may be dropped while the browser loads the page.
+    wide = np.pad(talk.video[:-9], ((100, 0), (0, 0), (192, 0), (0, 0)), "edge")
     write_clip(file := tmp_path / "talk.mp4", Clip(video=wide))
     model = ROOT / "tests/fixtures/format-1-avsr.model"
     with (
